@@ -1,0 +1,55 @@
+PYTHON ?= python3
+SOURCE ?= examples/invented-wiki.jsonl
+# Keeps the invented sample out of the database that an installed Vandalwatch uses.
+VANDALWATCH_DATA_DIR ?= $(CURDIR)/.data
+
+BIN := .venv/bin
+INSTALLED := .venv/installed
+WITH_VENV := PATH="$(CURDIR)/$(BIN):$$PATH"
+
+.PHONY: help setup run test lint format stubs models bench clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+setup: $(INSTALLED) ## Build .venv, and install PostgreSQL if there is none
+	@scripts/install-postgres
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@scripts/make-venv "$(PYTHON)"
+	@echo "Installing into .venv. The first time, this takes a few minutes."
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+run: setup ## Start the platform and feed it SOURCE, by default an invented sample
+	@VANDALWATCH_DATA_DIR="$(VANDALWATCH_DATA_DIR)" exec $(BIN)/vandalwatch run $(SOURCE)
+
+test: setup ## Run the tests; those on real data need VANDALWATCH_TEST_DATA
+	$(BIN)/pytest
+
+lint: $(INSTALLED) ## Check style, types, imports, protos and that the stubs are fresh
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/buf format --diff --exit-code
+	@$(WITH_VENV) scripts/check-stubs
+
+format: $(INSTALLED) ## Format the code and the protos
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format
+	$(BIN)/buf format --write
+
+stubs: $(INSTALLED) ## Generate the gRPC stubs from protos/
+	rm -f services/vandalwatch/v1/*_pb2*
+	$(WITH_VENV) scripts/generate-stubs services
+
+models: $(INSTALLED) ## Train the shipped models again from the folder DATA
+	$(WITH_VENV) scripts/train-shipped-models "$(DATA)"
+
+bench: setup ## Time each interface on the files in SOURCE
+	$(BIN)/python benchmarks/interfaces.py $(SOURCE)
+
+clean: ## Remove .venv and the caches; .data stays
+	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

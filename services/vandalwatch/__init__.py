@@ -1,0 +1,1 @@
+"""Vandalism detection for MediaWiki wikis. Programs use `vandalwatch.client`."""

@@ -1,0 +1,5 @@
+"""Lets `python -m vandalwatch` stand for the command."""
+
+from vandalwatch.cli.main import main
+
+main()

@@ -1,0 +1,54 @@
+"""`vandalwatch alerts`."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from vandalwatch.cli import json_lines, options, views
+from vandalwatch.cli.connecting import connected
+from vandalwatch.cli.listing import print_listing
+from vandalwatch.cli.terminal import console, print_json, print_note
+from vandalwatch.domain.alerts import AlertChange, AlertFilter, AlertKind, AlertOrder, AlertStatus
+
+
+def alerts(
+    wiki: options.OnlyWiki = "",
+    user: Annotated[str, typer.Option(help="Only this user and their edits.", show_default=False)] = "",
+    kind: Annotated[AlertKind | None, typer.Option(help="Only this kind.")] = None,
+    status: Annotated[AlertStatus | None, typer.Option(help="By default, open and resolved ones.")] = None,
+    live_only: Annotated[bool, typer.Option("--live-only", help="Leave out alerts from imports.")] = False,
+    order: Annotated[AlertOrder, typer.Option(help="Which come first.")] = AlertOrder.NEWEST,
+    limit: options.Limit = None,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Print alerts as they are raised or change.")
+    ] = False,
+    cursor: Annotated[str | None, typer.Option(help="Watch from this cursor; 0 is the beginning.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the alerts of a running platform, or watch for new ones."""
+    wanted = AlertFilter(wiki=wiki, user=user, kind=kind, status=status, live_only=live_only)
+    with connected() as client:
+        if watch or cursor:
+            _print_changes(islice(client.watch_alerts(wanted, cursor), limit or None), as_json)
+        else:
+            print_listing(
+                client.alerts(wanted, order),
+                "alert",
+                limit,
+                as_json,
+                json_lines.alert_line,
+                views.print_alert,
+            )
+
+
+def _print_changes(changes: Iterator[AlertChange], as_json: bool) -> None:
+    print_note("Watching. Ctrl-C stops.")
+    with suppress(KeyboardInterrupt):
+        for change in changes:
+            if as_json:
+                print_json([json_lines.change_line(change)])
+            else:
+                views.print_alert(console(), change.alert)

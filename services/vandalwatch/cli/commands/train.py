@@ -1,0 +1,81 @@
+"""`vandalwatch train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vandalwatch.cli import options
+from vandalwatch.cli.terminal import print_figures, print_note
+
+if TYPE_CHECKING:
+    from vandalwatch.models.bundle import Bundle
+
+app = typer.Typer(no_args_is_help=True, help="Fit a model on files, and write its bundle.")
+
+Out = Annotated[
+    Path, typer.Option(file_okay=False, help="The folder for the bundle. Use it with VANDALWATCH_MODEL_DIR.")
+]
+Terms = Annotated[str, typer.Option(help="The terms that the data puts on the model, for its manifest.")]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**31 - 1, help="Seeds the sampling, the folds and the first weights.")
+]
+_UNSTATED = "not stated"
+
+
+@app.command()
+def tagger(
+    treebanks: options.Treebanks,
+    out: Out,
+    lang: options.Lang = "en",
+    terms: Terms = _UNSTATED,
+    as_json: options.Json = False,
+) -> None:
+    """Fit the part-of-speech tagger of one language."""
+    from vandalwatch_training.tagger import train_tagger
+
+    out.mkdir(parents=True, exist_ok=True)
+    _save(train_tagger(treebanks, lang, terms), out, as_json)
+
+
+@app.command()
+def edits(
+    files: options.Files, out: Out, terms: Terms = _UNSTATED, seed: Seed = 0, as_json: options.Json = False
+) -> None:
+    """Fit the word CRF and the edit score, on labelled JSONL and on the repairs found in exports."""
+    from vandalwatch.diffing.differ import Differ
+    from vandalwatch.models.bundle import load_bundles
+    from vandalwatch.runtime.settings import load_settings
+    from vandalwatch_training.edits import train_edits
+
+    out.mkdir(parents=True, exist_ok=True)
+    # The words must be tagged as they will be in use, so a tagger that is already in `out` counts.
+    differ = Differ(load_bundles(out if any(out.glob("*.zip")) else load_settings().model_dir))
+    _save(train_edits(files, differ, terms, seed, print_note), out, as_json)
+
+
+@app.command()
+def users(
+    dataset: options.UserDataset,
+    out: Out,
+    terms: Terms = _UNSTATED,
+    seed: Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Fit the M-LSTM on the training months of UMDWikipedia."""
+    from vandalwatch_training.users import train_users
+
+    out.mkdir(parents=True, exist_ok=True)
+    _save(train_users(dataset, terms, seed, print_note), out, as_json)
+
+
+def _save(bundle: "Bundle", out: Path, as_json: bool) -> None:
+    path = out / f"{bundle.manifest.name}.zip"
+    # An interrupted write must not leave half a bundle in the place of a whole one.
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(bundle.archive)
+    partial.replace(path)
+    manifest = bundle.manifest
+    print_figures(
+        {"model": bundle.version, "path": str(path), **manifest.parameters, **manifest.metrics}, as_json
+    )

@@ -1,0 +1,106 @@
+"""Sends a source to the gateway, several batches at a time, from its checkpoint on."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from vandalwatch.cli.reading import Reading
+from vandalwatch.cli.terminal import counted, print_json
+from vandalwatch.client import Client
+from vandalwatch.domain.errors import UnavailableError
+from vandalwatch.domain.imports import BatchReceipt, Totals
+from vandalwatch.ingestion.batches import batches
+
+_IN_FLIGHT = 3  # One each for the models, the database and the wire.
+_PATIENCE_S = 120  # Long enough for a service or the database to restart.
+_PAUSE_S = 0.2
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Summary:
+    revisions: int
+    new: int
+    new_unscored: int
+    problems: int
+    seconds: float
+    wikis: list[str]
+    totals: Totals
+
+    def print(self, as_json: bool) -> None:
+        if as_json:
+            fields = asdict(self)
+            totals = fields.pop("totals")
+            print_json([{"kind": "summary", **fields, **totals}])
+            return
+        totals = self.totals
+        unscored = f" ({self.new_unscored:,} of them without an edit score)" if self.new_unscored else ""
+        print(
+            f"{counted(self.revisions, 'revision')} with a stored verdict, in {self.seconds:.1f} s: "
+            f"{self.new:,} new{unscored}, {self.revisions - self.new:,} stored before.\n"
+            f"{'The wiki has' if len(self.wikis) == 1 else f'These {len(self.wikis)} wikis have'} "
+            f"{counted(totals.edit_alerts, 'edit alert')} ({totals.open_edit_alerts:,} open), "
+            f"{counted(totals.user_alerts, 'user alert')} and {counted(totals.groups, 'group')}.",
+            flush=True,
+        )
+
+
+class Importer:
+    def __init__(self, client: Client, reading: Reading, batch_size: int) -> None:
+        self._client, self._reading, self._batch_size = client, reading, batch_size
+        self._source = reading.source.fingerprint()
+        self._abandoned = threading.Event()
+
+    def run(self, from_start: bool = False) -> Summary:
+        """Returns once the revisions, their authors' scores and the groups are all committed."""
+        started, reading = time.monotonic(), self._reading
+        checkpoint = self._client.checkpoint(self._source)
+        new = unscored = 0
+        with reading.progress_bar():
+            for receipt in self._send(0 if from_start else checkpoint):
+                new, unscored = new + receipt.new, unscored + receipt.unscored
+            totals = self._finish()
+        seconds = time.monotonic() - started
+        return Summary(reading.count, new, unscored, reading.problems, seconds, sorted(reading.wikis), totals)
+
+    def _send(self, position: int) -> Iterator[BatchReceipt]:
+        sent: deque[Future[BatchReceipt]] = deque()
+        with ThreadPoolExecutor(_IN_FLIGHT) as senders:
+            try:
+                for batch in batches(islice(self._reading.revisions(), position, None), self._batch_size):
+                    call = partial(self._client.import_revisions, self._source, position, batch)
+                    sent.append(senders.submit(self._patiently, call))
+                    position += len(batch)
+                    if len(sent) >= _IN_FLIGHT:
+                        yield sent.popleft().result()
+                yield from (future.result() for future in sent)
+            except BaseException:
+                self._abandoned.set()
+                raise
+
+    def _finish(self) -> Totals:
+        most = 0
+        while True:
+            state = self._patiently(partial(self._client.finish_import, self._source, self._reading.wikis))
+            if state.totals:
+                return state.totals
+            most = max(most, state.pending_users)
+            self._reading.show("Scoring users", most - state.pending_users, most)
+            time.sleep(_PAUSE_S / 10)
+
+    def _patiently(self, call: Callable[[], T]) -> T:
+        """Every call of an import is safe to repeat."""
+        give_up_at = time.monotonic() + _PATIENCE_S
+        while True:
+            try:
+                return call()
+            except UnavailableError as error:
+                if time.monotonic() > give_up_at or self._abandoned.wait(_PAUSE_S):
+                    raise UnavailableError(f"{error}; run the command again to resume") from error

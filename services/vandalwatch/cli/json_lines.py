@@ -1,0 +1,66 @@
+"""The objects that `--json` prints. Programs rely on these keys."""
+
+from dataclasses import asdict
+from typing import Any
+
+from vandalwatch.domain.alerts import Alert, AlertChange
+from vandalwatch.domain.groups import Group
+from vandalwatch.domain.users import UserReport
+from vandalwatch.domain.verdicts import EditReport
+
+Line = dict[str, Any]
+
+
+def edit_line(report: EditReport) -> Line:
+    info, verdict, revert = report.info, report.verdict, report.revert
+    return {
+        "kind": "edit",
+        "wiki": info.wiki,
+        "rev_id": info.rev_id,
+        "title": info.title,
+        "user": info.user,
+        "timestamp": info.timestamp,
+        "namespace": info.namespace,
+        "comment": info.comment,
+        "edit_score": verdict.edit_score,
+        "user_score": report.user_score,
+        "alert": report.alert,
+        "words": verdict.words,
+        "sentences": verdict.sentences,
+        "removed_text": verdict.removed_text,
+        "size_change": None if verdict.edit_score is None else verdict.size_change,
+        "reverted_at": revert and revert.timestamp,
+        "reverted_by": revert and revert.user,
+        "model": verdict.model or None,
+        "unscored_reason": verdict.unscored_reason or None,
+    }
+
+
+def user_line(report: UserReport) -> Line:
+    fields = asdict(report)
+    events = [{**scored.pop("event"), **scored} for scored in fields.pop("events")]
+    return {"kind": "user", **fields, **({"events": events} if events else {})}
+
+
+def group_line(group: Group) -> Line:
+    return {"kind": "group", **asdict(group)}
+
+
+def alert_line(alert: Alert) -> Line:
+    return {
+        "kind": alert.kind,
+        "id": alert.id,
+        "wiki": alert.wiki,
+        "subject": alert.subject,
+        "episode": alert.episode,
+        "status": alert.status,
+        "score": alert.score,
+        "timestamp": alert.timestamp,
+        "backfill": alert.backfill,
+        "user": alert.edit.info.user,
+        "edit": edit_line(alert.edit),
+    }
+
+
+def change_line(change: AlertChange) -> Line:
+    return {**alert_line(change.alert), "new": change.new, "cursor": change.cursor}

@@ -1,0 +1,64 @@
+"""The entry point: the table of commands, and the one place where errors become messages."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from vandalwatch.cli.commands import (
+    alerts,
+    evaluate,
+    groups,
+    import_files,
+    migrate,
+    run,
+    score,
+    serve,
+    train,
+    user,
+)
+from vandalwatch.cli.terminal import print_problem
+from vandalwatch.domain.errors import VandalwatchError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    app.command()(score.score)
+    app.command()(run.run)
+    app.command()(serve.serve)
+    app.command("import")(import_files.import_files)
+    app.command()(alerts.alerts)
+    app.command()(user.user)
+    app.command()(groups.groups)
+    app.command()(migrate.migrate)
+    app.add_typer(train.app, name="train")
+    app.add_typer(evaluate.app, name="evaluate")
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"vandalwatch {version('vandalwatch')}")
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Finds vandal edits, words, accounts and groups on Wikipedia and any other MediaWiki wiki."""
+
+
+def main() -> None:
+    # gRPC's core would print, in a format of its own, the failures that we report ourselves.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        build_app()(prog_name="vandalwatch")
+    except (VandalwatchError, OSError) as error:
+        print_problem(str(error))
+        sys.exit(1)

@@ -1,0 +1,24 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Export XML or edit JSONL, plain or compressed.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+FallbackWiki = Annotated[
+    str | None, typer.Option("--wiki", help="The wiki's id, for files that do not give one.")
+]
+OnlyWiki = Annotated[str, typer.Option("--wiki", help="Only this wiki.", show_default=False)]
+Limit = Annotated[
+    int | None, typer.Option(min=0, help="At most this many; 0 is all. By default 20, or all with --json.")
+]
+BatchSize = Annotated[
+    int, typer.Option(min=1, max=1000, help="Edits a batch. The results do not depend on it.")
+]
+Treebanks = Annotated[list[Path], typer.Argument(metavar="CONLLU...", help="Universal Dependencies files.")]
+Lang = Annotated[str, typer.Option(help="The treebanks' language code.")]
+UserDataset = Annotated[Path, typer.Argument(metavar="ZIP", help="The UMDWikipedia dataset.")]

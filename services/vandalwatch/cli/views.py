@@ -1,0 +1,146 @@
+"""Edits, alerts, users and groups as a person reads them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from vandalwatch.cli.highlighting import highlighted
+from vandalwatch.cli.terminal import counted, inert
+from vandalwatch.domain.alerts import Alert, AlertKind, AlertStatus
+from vandalwatch.domain.groups import Group
+from vandalwatch.domain.users import EventKind, UserReport
+from vandalwatch.domain.verdicts import EditReport
+
+_SENTENCES_SHOWN = 3
+_NAMES_SHOWN = 12
+_COMMENT_CHARS = 120
+_STATUS_STYLES = {
+    AlertStatus.OPEN: "bold yellow",
+    AlertStatus.RESOLVED: "green",
+    AlertStatus.WITHDRAWN: "dim",
+}
+
+
+def print_heading(out: Console, heading: str) -> None:
+    out.print(Text(f"\n{heading}", "bold underline"))
+
+
+def print_edit(out: Console, report: EditReport, status: AlertStatus | None = None) -> None:
+    info, verdict = report.info, report.verdict
+    head = Text.assemble((inert(info.title), "bold"), " by ", (inert(info.user or "(hidden)"), "cyan"))
+    if status:
+        head.append(f"  {status}", _STATUS_STYLES[status])
+    facts = [info.wiki, f"revision {info.rev_id}", _time(info.timestamp), f"{verdict.size_change:+,} bytes"]
+    if report.revert:
+        facts.append(
+            f"reverted after {_duration((report.revert.timestamp - info.timestamp).total_seconds())}"
+        )
+    _print_entry(out, verdict.edit_score, report.alert, [head, _facts(facts), *_evidence(out, report)])
+
+
+def print_alert(out: Console, alert: Alert) -> None:
+    if alert.kind is AlertKind.EDIT:
+        print_edit(out, alert.edit, alert.status)
+        return
+    info = alert.edit.info
+    head = Text.assemble(
+        "Likely vandal ",
+        (inert(alert.subject), "bold cyan"),
+        (f"  {alert.status}", _STATUS_STYLES[alert.status]),
+    )
+    facts = _facts([alert.wiki, _time(alert.timestamp), f"after revision {info.rev_id} of {info.title}"])
+    _print_entry(out, alert.score, True, [head, facts])
+
+
+def print_users(out: Console, reports: Iterable[UserReport]) -> None:
+    table = _table("Score", "User", "Wiki", "Edits", "Reverted", "First alert")
+    for report in reports:
+        table.add_row(
+            _score(report.user_score, report.first_alert_time is not None),
+            Text(inert(report.user), "cyan"),
+            inert(report.wiki),
+            f"{report.edits:,}",
+            f"{report.reverted_edits:,}",
+            _time(report.first_alert_time) if report.first_alert_time else "never",
+        )
+    out.print(table)
+
+
+def print_events(out: Console, report: UserReport) -> None:
+    table = _table("Score", "Time", "Event", "Page", "Revision", "Edit score")
+    for scored in report.events:
+        event = scored.event
+        edited = event.kind is EventKind.EDIT
+        table.add_row(
+            _score(scored.user_score),
+            _time(event.timestamp),
+            "edit" if edited else Text(f"reverted after {_duration(event.delay_s)}", "yellow"),
+            inert(event.title),
+            str(event.rev_id),
+            _score(scored.edit_score) if edited else "",
+        )
+    out.print(table)
+
+
+def print_group(out: Console, group: Group) -> None:
+    head = Text.assemble((f"{counted(len(group.users), 'account')}: ", "bold"), (_some(group.users), "cyan"))
+    facts = _facts([group.wiki, f"{_time(group.first_time)} to {_time(group.last_time)}"])
+    _print_entry(out, group.score, False, [head, facts, Text(f"on {_some(group.pages)}")])
+
+
+def _evidence(out: Console, report: EditReport) -> Iterator[Text]:
+    verdict, comment = report.verdict, report.info.comment
+    if comment:
+        shown = comment if len(comment) <= _COMMENT_CHARS else f"{comment[:_COMMENT_CHARS]}…"
+        yield Text(f"“{inert(shown)}”", "italic dim")
+    if verdict.removed_text:
+        yield Text.assemble(("- ", "red"), (inert(verdict.removed_text), "dim"))
+    for sentence in verdict.sentences[:_SENTENCES_SHOWN]:
+        yield Text("+ ").append(
+            highlighted(sentence, verdict.words, brackets=out.no_color or not out.color_system)
+        )
+    if len(verdict.sentences) > _SENTENCES_SHOWN:
+        yield Text(f"  and {counted(len(verdict.sentences) - _SENTENCES_SHOWN, 'more sentence')}", "dim")
+
+
+def _print_entry(out: Console, score: float | None, alarming: bool, lines: Sequence[Text]) -> None:
+    entry = Table.grid(padding=(0, 2))
+    entry.add_column(no_wrap=True)
+    entry.add_column(overflow="fold")
+    entry.add_row(_score(score, alarming), Text("\n").join(lines))
+    out.print()
+    out.print(entry)
+
+
+def _table(*headers: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    return table
+
+
+def _score(score: float | None, alarming: bool = False) -> RenderableType:
+    return Text("-" if score is None else f"{score:.2f}", "bold red" if alarming else "bold")
+
+
+def _facts(facts: Iterable[str]) -> Text:
+    return Text(inert(" · ".join(facts)), "dim")
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return inert(", ".join(names[:_NAMES_SHOWN])) + more
+
+
+def _time(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"
+
+
+def _duration(seconds: float) -> str:
+    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s"

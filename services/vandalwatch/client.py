@@ -1,0 +1,163 @@
+"""The Python client of the gateway. It may be shared between threads.
+
+>>> with Client() as client:
+...     for alert in client.alerts(AlertFilter(wiki="enwiki")):
+...         print(alert.subject, alert.score)
+"""
+
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from typing import Self
+
+from vandalwatch.domain.alerts import (
+    Alert,
+    AlertChange,
+    AlertFilter,
+    AlertKind,
+    AlertOrder,
+    AlertPage,
+    AlertStatus,
+)
+from vandalwatch.domain.edits import Edit, Revision
+from vandalwatch.domain.errors import (
+    InvalidInputError,
+    NotFoundError,
+    UnauthenticatedError,
+    UnavailableError,
+    VandalwatchError,
+)
+from vandalwatch.domain.groups import Group, GroupPage
+from vandalwatch.domain.imports import BatchReceipt, ImportState
+from vandalwatch.domain.users import UserReport
+from vandalwatch.domain.verdicts import EditReport, EditResult
+from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer
+from vandalwatch.runtime.settings import load_settings
+from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
+from vandalwatch.v1 import alerts_pb2, edits_pb2
+from vandalwatch.v1 import gateway_pb2 as pb
+from vandalwatch.v1 import intake_pb2 as intake
+from vandalwatch.v1.gateway_pb2_grpc import GatewayServiceStub
+
+__all__ = [
+    "Alert",
+    "AlertChange",
+    "AlertFilter",
+    "AlertKind",
+    "AlertOrder",
+    "AlertStatus",
+    "Client",
+    "Edit",
+    "EditReport",
+    "EditResult",
+    "Group",
+    "InvalidInputError",
+    "NotFoundError",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "UserReport",
+    "VandalwatchError",
+]
+
+_ALL = AlertFilter()
+_PAGE_SIZE = 100
+_RECONNECT_PAUSE_S = 0.5
+
+
+class Client:
+    def __init__(
+        self, address: str | None = None, token: str | None = None, timeout_s: float = DEFAULT_TIMEOUT_S
+    ) -> None:
+        """The address and the token default to VANDALWATCH_GATEWAY_ADDRESS and VANDALWATCH_TOKEN."""
+        settings = load_settings()
+        self._peer = Peer(
+            "the gateway", address or settings.gateway_address, token or settings.token_text(), timeout_s
+        )
+        self._stub = GatewayServiceStub(self._peer.channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._peer.close()
+
+    def score_edits(self, edits: Iterable[Edit]) -> list[EditResult]:
+        """Judges up to 1,000 edits, and stores nothing."""
+        request = intake.ScoreEditsRequest(edits=encode_all(edits, edits_pb2.Edit))
+        return decode_all(self._peer.call(self._stub.ScoreEdits, request).results, EditResult)
+
+    def submit_edits(self, edits: Iterable[Edit]) -> list[EditResult]:
+        """Judges and stores up to 1,000 live edits. After an error it is safe to submit them again."""
+        request = intake.SubmitEditsRequest(edits=encode_all(edits, edits_pb2.Edit))
+        return decode_all(self._peer.call(self._stub.SubmitEdits, request).results, EditResult)
+
+    def edit(self, wiki: str, rev_id: int) -> EditReport:
+        return decode(
+            self._peer.call(self._stub.GetEdit, pb.GetEditRequest(wiki=wiki, rev_id=rev_id)).edit, EditReport
+        )
+
+    def user(self, name: str, wiki: str = "") -> UserReport:
+        """The wiki may be left out if only one has the name."""
+        return decode(
+            self._peer.call(self._stub.GetUser, pb.GetUserRequest(wiki=wiki, name=name)).user, UserReport
+        )
+
+    def alerts(self, wanted: AlertFilter = _ALL, order: AlertOrder = AlertOrder.NEWEST) -> Iterator[Alert]:
+        """Every alert that matches, fetched a page at a time."""
+        request = pb.ListAlertsRequest(
+            filter=encode(wanted, alerts_pb2.AlertFilter),
+            order=alerts_pb2.AlertOrder.Value(f"ALERT_ORDER_{order.upper()}"),
+            page_size=_PAGE_SIZE,
+        )
+        while True:
+            page = decode(self._peer.call(self._stub.ListAlerts, request), AlertPage)
+            yield from page.alerts
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def groups(self, wiki: str = "") -> Iterator[Group]:
+        """Every group, best first, fetched a page at a time."""
+        request = pb.ListGroupsRequest(wiki=wiki, page_size=_PAGE_SIZE)
+        while True:
+            page = decode(self._peer.call(self._stub.ListGroups, request), GroupPage)
+            yield from page.groups
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def watch_alerts(self, wanted: AlertFilter = _ALL, cursor: str | None = None) -> Generator[AlertChange]:
+        """Changes after the cursor, or after this call, without end. It reconnects and misses nothing."""
+        # Asked even when a cursor is given, so that a wrong address is an error and not an endless wait.
+        now = self._peer.call(self._stub.ListAlerts, pb.ListAlertsRequest(page_size=1)).cursor
+        return self._watch(
+            pb.WatchAlertsRequest(filter=encode(wanted, alerts_pb2.AlertFilter), cursor=cursor or now)
+        )
+
+    def _watch(self, request: pb.WatchAlertsRequest) -> Generator[AlertChange]:
+        while True:
+            with (
+                suppress(UnavailableError),
+                closing(self._peer.stream(self._stub.WatchAlerts, request)) as responses,
+            ):
+                for response in responses:
+                    request.cursor = response.cursor
+                    yield decode(response, AlertChange)
+            time.sleep(_RECONNECT_PAUSE_S)
+
+    def checkpoint(self, source: str) -> int:
+        """How many revisions from the start of an imported source are committed."""
+        return self._peer.call(self._stub.GetCheckpoint, intake.GetCheckpointRequest(source=source)).position
+
+    def import_revisions(self, source: str, position: int, revisions: Iterable[Revision]) -> BatchReceipt:
+        encoded = encode_all(revisions, edits_pb2.Revision)
+        request = intake.ImportRevisionsRequest(source=source, position=position, revisions=encoded)
+        return decode(self._peer.call(self._stub.ImportRevisions, request), BatchReceipt)
+
+    def finish_import(self, source: str, wikis: Iterable[str]) -> ImportState:
+        """Call it until the state has its totals."""
+        request = intake.FinishImportRequest(source=source, wikis=wikis)
+        return decode(self._peer.call(self._stub.FinishImport, request), ImportState)

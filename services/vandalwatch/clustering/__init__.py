@@ -1,0 +1,1 @@
+"""Groups the accounts that vandalise together."""

@@ -1,0 +1,22 @@
+"""Aligns two sequences of tokens, to say which of them an edit changed."""
+
+from rapidfuzz.distance import Indel
+
+# A match this short between two longer changes is chance ("of the"), not text that the editor kept.
+_CHANCE_MATCH_TOKENS = 2
+
+
+def changed_tokens(old: list[str], new: list[str]) -> tuple[list[bool], list[bool]]:
+    """For each old token whether it was removed, and for each new one whether it was inserted."""
+    ids: dict[str, int] = {}
+    old_ids, new_ids = ([ids.setdefault(token, len(ids)) for token in side] for side in (old, new))
+    *blocks, end = Indel.editops(old_ids, new_ids).as_matching_blocks()
+    removed, inserted = [True] * len(old), [True] * len(new)
+    old_end = new_end = 0
+    for block, following in zip(blocks, [*blocks[1:], end], strict=False):
+        before = max(block.a - old_end, block.b - new_end)
+        old_end, new_end = block.a + block.size, block.b + block.size
+        after = max(following.a - old_end, following.b - new_end)
+        if block.size > _CHANCE_MATCH_TOKENS or block.size >= min(before, after):
+            removed[block.a : old_end] = inserted[block.b : new_end] = [False] * block.size
+    return removed, inserted

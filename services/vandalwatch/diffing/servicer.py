@@ -1,0 +1,29 @@
+"""The diffing service."""
+
+from functools import partial
+
+import grpc
+
+from vandalwatch.diffing.differ import Differ
+from vandalwatch.domain.edits import Change
+from vandalwatch.models.bundle import TAGGER_PREFIX
+from vandalwatch.runtime.service import Context, Service
+from vandalwatch.runtime.wire import decode_all, encode_all
+from vandalwatch.store.models import current_bundles
+from vandalwatch.v1 import diffing_pb2_grpc, diffs_pb2
+from vandalwatch.v1.diffing_pb2 import DiffChangesRequest, DiffChangesResponse
+
+
+class DiffingServicer(diffing_pb2_grpc.DiffingServiceServicer):
+    def __init__(self, differ: Differ) -> None:
+        self._differ = differ
+
+    def DiffChanges(self, request: DiffChangesRequest, context: grpc.ServicerContext) -> DiffChangesResponse:
+        diffs = map(self._differ.diff, decode_all(request.changes, Change))
+        return DiffChangesResponse(diffs=encode_all(diffs, diffs_pb2.Diff))
+
+
+def build(context: Context) -> Service:
+    with context.database.transaction() as transaction:
+        servicer = DiffingServicer(Differ(current_bundles(transaction, TAGGER_PREFIX)))
+    return Service(partial(diffing_pb2_grpc.add_DiffingServiceServicer_to_server, servicer))

@@ -1,0 +1,1 @@
+"""Frozen records and errors that every part shares. Imports nothing of ours."""

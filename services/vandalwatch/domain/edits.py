@@ -1,0 +1,91 @@
+"""An edit as callers give it, and the trimmed revision that travels through the platform."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+MAX_TEXT_BYTES = 16 * 2**20  # Eight times the largest page that MediaWiki accepts by default.
+MAX_BATCH_EDITS = 1000  # Keeps one transaction well inside a call's deadline.
+
+
+class EditKey(NamedTuple):
+    wiki: str
+    rev_id: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edit:
+    """One edit with its texts. The fields are the keys of edit JSONL."""
+
+    wiki: str
+    rev_id: int
+    title: str
+    user: str | None
+    timestamp: datetime
+    old_text: str | None = None
+    new_text: str | None = None
+    excerpt: bool = False
+    old_size: int | None = None
+    comment: str | None = None
+    parent_id: int | None = None
+    page_id: int | None = None
+    namespace: int | None = None
+    lang: str | None = None
+    categories: tuple[str, ...] = ()
+    reverted_at: datetime | None = None
+    reverted_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EditInfo:
+    """Who edited what and when, with the defaults filled in."""
+
+    wiki: str
+    rev_id: int
+    title: str
+    user: str | None
+    timestamp: datetime
+    comment: str | None
+    parent_id: int | None
+    page_id: int | None
+    namespace: int
+    lang: str
+    categories: tuple[str, ...]
+
+    @property
+    def key(self) -> EditKey:
+        return EditKey(self.wiki, self.rev_id)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change:
+    """Both texts less the lines that they share at each end. The new one starts at character `offset`."""
+
+    old_text: str
+    new_text: str
+    offset: int
+    old_size: int | None  # The whole old page's bytes, which an excerpt may not tell.
+    size_change: int
+    lang: str
+
+
+@dataclass(frozen=True, slots=True)
+class Revert:
+    """When an edit was undone, and by whom as far as that is known."""
+
+    timestamp: datetime
+    user: str | None = None
+    rev_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Revision:
+    """An edit as ingestion takes it. `change` is None when a text is not available."""
+
+    info: EditInfo
+    change: Change | None
+    sha1: bytes | None = None
+    parent_sha1: bytes | None = None
+    revert: Revert | None = None
+    # The reader saw no earlier revision and took the page to be new. A store may know better.
+    assumed_first: bool = False

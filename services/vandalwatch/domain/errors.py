@@ -1,0 +1,29 @@
+"""Errors whose message is fit to show to a user. They know no transport."""
+
+
+class VandalwatchError(Exception):
+    """The root of every error that Vandalwatch raises on purpose."""
+
+
+class InvalidInputError(VandalwatchError):
+    """A request, a file or an edit is wrong; sending it again will not help."""
+
+
+class NotFoundError(VandalwatchError):
+    """Nothing is stored under that name."""
+
+
+class UnavailableError(VandalwatchError):
+    """A service or the database is down, busy or too slow; the same call may work later."""
+
+
+class UnauthenticatedError(VandalwatchError):
+    """The token is missing or wrong."""
+
+
+class SetupError(VandalwatchError):
+    """A setting, a model bundle or the machine keeps Vandalwatch from starting."""
+
+
+class InternalError(VandalwatchError):
+    """A service failed in a way that it did not foresee. Its log has the details."""

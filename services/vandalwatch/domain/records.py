@@ -1,0 +1,92 @@
+"""All that is kept of one edit, and what follows from it. `score` and the platform share these rules."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Self
+
+from vandalwatch.domain.alerts import AlertStatus
+from vandalwatch.domain.edits import EditInfo, Revert, Revision
+from vandalwatch.domain.users import EventKind, UserEvent
+from vandalwatch.domain.verdicts import EditReport, Verdict
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EditRecord:
+    info: EditInfo
+    verdict: Verdict
+    sha1: bytes | None
+    parent_sha1: bytes | None
+    stated_revert: Revert | None  # What a source said.
+    found_revert: Revert | None = None  # What the page's hashes show.
+    repair: bool = False  # The edit restored text that was in good standing.
+
+    @classmethod
+    def of(cls, revision: Revision, verdict: Verdict) -> Self:
+        return cls(
+            info=revision.info,
+            verdict=verdict,
+            sha1=revision.sha1,
+            parent_sha1=revision.parent_sha1,
+            stated_revert=revision.revert,
+        )
+
+    def filled_from(self, repeat: Self) -> Self:
+        """A repeat fills in what was missing, and overwrites nothing."""
+        info, other = self.info, repeat.info
+        return replace(
+            self,
+            info=replace(
+                info,
+                user=info.user or other.user,
+                comment=info.comment or other.comment,
+                parent_id=info.parent_id or other.parent_id,
+                page_id=info.page_id or other.page_id,
+                categories=info.categories or other.categories,
+            ),
+            verdict=repeat.verdict if self.unscored and not repeat.unscored else self.verdict,
+            sha1=self.sha1 or repeat.sha1,
+            parent_sha1=self.parent_sha1 or repeat.parent_sha1,
+            stated_revert=self.stated_revert or repeat.stated_revert,
+        )
+
+    @property
+    def unscored(self) -> bool:
+        return self.verdict.edit_score is None
+
+    @property
+    def page_order(self) -> tuple[datetime, int]:
+        return self.info.timestamp, self.info.rev_id
+
+    @property
+    def revert(self) -> Revert | None:
+        """The first revert. Of two at one time the found one wins, as it names its revision."""
+        reverts = [revert for revert in (self.found_revert, self.stated_revert) if revert]
+        return min(reverts, key=lambda revert: revert.timestamp, default=None)
+
+    @property
+    def alert_status(self) -> AlertStatus | None:
+        """None if the edit deserves no alert. A repair is not blamed for the text that it restores."""
+        if not self.verdict.flagged or self.repair:
+            return None
+        return AlertStatus.RESOLVED if self.revert else AlertStatus.OPEN
+
+    def events(self) -> list[UserEvent]:
+        """What the edit adds to its author's history. A self-revert is not held against them."""
+        info, revert = self.info, self.revert
+        if info.user is None:
+            return []
+        events = [UserEvent(info.timestamp, info.rev_id, EventKind.EDIT, info.title, info.namespace)]
+        if revert and revert.user != info.user and revert.timestamp >= info.timestamp:
+            delay_s = (revert.timestamp - info.timestamp).total_seconds()
+            events.append(
+                UserEvent(
+                    revert.timestamp, info.rev_id, EventKind.REVERT, info.title, info.namespace, delay_s
+                )
+            )
+        return events
+
+    def report(self, user_score: float | None = None) -> EditReport:
+        alert = self.alert_status is not None
+        return EditReport(
+            info=self.info, verdict=self.verdict, alert=alert, user_score=user_score, revert=self.revert
+        )

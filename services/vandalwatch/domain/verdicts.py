@@ -1,0 +1,59 @@
+"""What the models say of an edit, and all that is known of it afterwards."""
+
+from dataclasses import dataclass
+
+from vandalwatch.domain.edits import EditInfo, Revert
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A suspect word, which is `new_text[start:end]` of its edit."""
+
+    text: str
+    score: float
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A sentence that begins at character `start` of the edit's new text."""
+
+    text: str
+    start: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """The judgement of one edit on its own. Without a score, `unscored_reason` says why."""
+
+    edit_score: float | None = None
+    flagged: bool = False
+    words: tuple[Word, ...] = ()
+    sentences: tuple[Passage, ...] = ()
+    removed_text: str = ""
+    size_change: int = 0
+    model: str = ""
+    unscored_reason: str = ""
+
+
+NO_TEXT = Verdict(unscored_reason="the text of the revision or of its parent is not available")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EditReport:
+    """An edit in the light of its page's and its author's history."""
+
+    info: EditInfo
+    verdict: Verdict
+    alert: bool
+    user_score: float | None = None
+    revert: Revert | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class EditResult:
+    """The answer for one edit of a batch: its report, or why it was refused."""
+
+    report: EditReport | None = None
+    error: str = ""

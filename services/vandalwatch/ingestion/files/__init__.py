@@ -1,0 +1,1 @@
+"""Reads export XML and edit JSONL as one stream of revisions."""

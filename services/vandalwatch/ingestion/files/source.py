@@ -1,0 +1,112 @@
+"""Files that are given together, read as one source."""
+
+import hashlib
+import io
+import os
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vandalwatch.domain.edits import Revision
+from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.ingestion.files.compression import DAMAGE, describe_damage, unpacked
+from vandalwatch.ingestion.files.export import Exported, read_export
+from vandalwatch.ingestion.files.histories import with_parents
+from vandalwatch.ingestion.files.jsonl import read_jsonl
+
+
+class Entry(NamedTuple):
+    revision: Revision
+    raw: dict[str, Any]  # The keys of a JSONL line, where training finds its labels.
+
+
+class FileSource:
+    """Reading never raises for bad input: each problem goes to `report`, and the rest is read on."""
+
+    def __init__(self, paths: Sequence[Path], report: Callable[[str], None], wiki: str | None = None) -> None:
+        for path in paths:
+            if not path.exists():
+                raise InvalidInputError(f"{path}: no such file")
+            if path.is_dir():
+                raise InvalidInputError(f"{path}: is a folder; name the files in it")
+            if not os.access(path, os.R_OK):
+                raise InvalidInputError(f"{path}: permission denied")
+        self._report, self._wiki = report, wiki
+        self._paths = list({path.resolve(): path for path in paths}.values())
+        self.rereadable = all(path.is_file() for path in paths)  # A pipe is not.
+        if self.rereadable and len(self._paths) > 1:
+            self._paths = self._continued_pages_together()
+        self.total_bytes = sum(path.stat().st_size for path in self._paths)
+        self.bytes_read = 0
+
+    def fingerprint(self) -> str:
+        """Equal for two sources only if they give the same revisions in the same order."""
+        digest = hashlib.sha256(f"{version('vandalwatch')} {self._wiki}".encode())
+        for path in self._paths:
+            with path.open("rb") as file:
+                digest.update(
+                    hashlib.file_digest(file, "sha256").digest() if self.rereadable else os.urandom(32)
+                )
+        return digest.hexdigest()
+
+    def revisions(self) -> Iterator[Revision]:
+        return (entry.revision for entry in self.entries())
+
+    def entries(self) -> Iterator[Entry]:
+        # A run of exports is paired as a whole, since a page may go on in the next file.
+        for exported, items in groupby(self._items(), key=lambda item: isinstance(item, Exported)):
+            if exported:
+                revisions = with_parents(item for item in items if isinstance(item, Exported))
+                yield from (Entry(revision, {}) for revision in revisions)
+            else:
+                yield from (item for item in items if isinstance(item, Entry))
+
+    def _items(self) -> Iterator[Exported | Entry]:
+        finished_bytes = 0
+        for path in self._paths:
+            for item, position in self._read(path, self._report):
+                self.bytes_read = max(self.bytes_read, finished_bytes + position)
+                yield item
+            finished_bytes += path.stat().st_size
+            self.bytes_read = finished_bytes
+
+    def _read(self, path: Path, report: Callable[[str], None]) -> Generator[tuple[Exported | Entry, int]]:
+        """The file's items, each with how far into the file it was found."""
+
+        def report_here(cause: str) -> None:
+            report(f"{path}: {cause}")
+
+        try:
+            with path.open("rb") as file, unpacked(file) as stream:
+                for item in self._parse(stream, report_here):
+                    yield item, file.raw.tell() if self.rereadable else 0
+        except InvalidInputError as error:
+            report_here(str(error))
+        except DAMAGE as error:
+            report_here(f"line 1: {describe_damage(error)}")
+
+    def _parse(self, stream: io.BufferedReader, report: Callable[[str], None]) -> Iterator[Exported | Entry]:
+        # Less byte-order marks, the zeros of UTF-16 and space, the first byte tells the formats apart.
+        head = stream.peek(1)[:4096].translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+        if head.startswith(b"<"):
+            return read_export(stream, report, self._wiki)
+        if head and b"{" not in head:
+            raise InvalidInputError("line 1: neither a MediaWiki export (XML) nor edit JSONL")
+        return (Entry(*pair) for pair in read_jsonl(stream, report, self._wiki))
+
+    def _continued_pages_together(self) -> list[Path]:
+        """Exports that begin with the same page are parts of one history, and are read oldest first."""
+        places: dict[object, int] = {}
+        keys = {}
+        for path in self._paths:
+            with closing(self._read(path, lambda _: None)) as items:
+                first, _ = next(items, (None, 0))
+            page: object = path
+            time = 0.0
+            if isinstance(first, Exported):
+                page, time = (first.edit.wiki, first.edit.title), first.edit.timestamp.timestamp()
+            keys[path] = places.setdefault(page, len(places)), time
+        return sorted(self._paths, key=keys.__getitem__)

@@ -1,0 +1,100 @@
+"""Takes revisions through diffing and labeling into the store, and has their authors scored."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import structlog
+
+from vandalwatch.domain.alerts import AlertKind
+from vandalwatch.domain.edits import Revision
+from vandalwatch.domain.errors import InternalError
+from vandalwatch.domain.imports import BatchReceipt, ImportState
+from vandalwatch.domain.records import EditRecord
+from vandalwatch.domain.users import UserKey
+from vandalwatch.domain.verdicts import NO_TEXT, EditReport, Verdict
+from vandalwatch.ingestion.batches import batches
+from vandalwatch.ingestion.clients import Clients
+from vandalwatch.ingestion.recording import Judged, Recorded, record
+from vandalwatch.runtime.metrics import Metrics
+from vandalwatch.store import alerts, edits, sources
+from vandalwatch.store.database import Database
+
+log = structlog.get_logger(__name__)
+
+
+class Pipeline:
+    def __init__(self, database: Database, clients: Clients, metrics: Metrics) -> None:
+        self._database, self._clients, self._metrics = database, clients, metrics
+
+    def score(self, revisions: Sequence[Revision]) -> list[EditReport]:
+        return [judged.record.report() for judged in self._judge(revisions)]
+
+    def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
+        judged = self._judge(self._less_what_is_known(revisions))
+        with self._database.transaction() as transaction:
+            recorded = record(transaction, judged, live=True)
+        self._count(recorded, "live")
+        infos = [revision.info for revision in revisions]
+        # The authors of repeats too: the first attempt may have died between the two commits.
+        self._clients.score_users(
+            recorded.users | {UserKey(info.wiki, info.user) for info in infos if info.user}
+        )
+        with self._database.transaction() as transaction:
+            reports = edits.reports(transaction, (info.key for info in infos))
+        return [reports[info.key] for info in infos]
+
+    def checkpoint(self, source: str) -> int:
+        with self._database.transaction() as transaction:
+            return sources.checkpoint(transaction, source)
+
+    def import_batch(self, source: str, position: int, revisions: Sequence[Revision]) -> BatchReceipt:
+        judged = self._judge(self._less_what_is_known(revisions))
+        with self._database.transaction() as transaction:
+            sources.commit_range(transaction, source, range(position, position + len(revisions)))
+            recorded = record(transaction, judged, live=False)
+        self._count(recorded, "import")
+        return BatchReceipt(len(recorded.new), sum(each.unscored for each in recorded.new))
+
+    def finish_import(self, source: str, wikis: Sequence[str]) -> ImportState:
+        with self._database.transaction() as transaction:
+            last_commit = sources.last_commit(transaction, source)
+        if pending := self._clients.score_backlog(last_commit):
+            return ImportState(pending)
+        self._clients.refresh_groups(wikis)
+        with self._database.transaction() as transaction:
+            return ImportState(0, alerts.totals(transaction, wikis))
+
+    def _less_what_is_known(self, revisions: Sequence[Revision]) -> list[Revision]:
+        """Drops the text of those that have a score, and of "first" revisions that are known not to be."""
+        firsts = [revision.info for revision in revisions if revision.assumed_first]
+        with self._database.transaction() as transaction:
+            stored = edits.load(transaction, (revision.info.key for revision in revisions))
+            skipped = edits.with_earlier_revisions(transaction, firsts) if firsts else set()
+        skipped |= {key for key, known in stored.items() if not known.unscored}
+        return [replace(each, change=None) if each.info.key in skipped else each for each in revisions]
+
+    def _judge(self, revisions: Sequence[Revision]) -> list[Judged]:
+        return [judged for batch in batches(revisions) for judged in self._judge_batch(batch)]
+
+    def _judge_batch(self, batch: Sequence[Revision]) -> list[Judged]:
+        """If a service fails on the batch, halving it finds the edit to blame and spares the others."""
+        changed = [(revision.info, revision.change) for revision in batch if revision.change]
+        try:
+            results = iter(self._clients.judge(changed) if changed else ())
+        except InternalError as error:
+            if len(batch) > 1:
+                return self._judge_batch(batch[: len(batch) // 2]) + self._judge_batch(
+                    batch[len(batch) // 2 :]
+                )
+            log.error("edit left unscored", **batch[0].info.key._asdict(), cause=str(error))
+            self._metrics.edit_failures.inc()
+            return [Judged(EditRecord.of(batch[0], Verdict(unscored_reason=str(error))), None)]
+        outcomes = (next(results) if revision.change else (NO_TEXT, None) for revision in batch)
+        return [
+            Judged(EditRecord.of(revision, verdict), diff)
+            for revision, (verdict, diff) in zip(batch, outcomes, strict=True)
+        ]
+
+    def _count(self, recorded: Recorded, origin: str) -> None:
+        self._metrics.edits.labels(origin).inc(len(recorded.new))
+        self._metrics.alerts.labels(AlertKind.EDIT).inc(recorded.live_alerts)

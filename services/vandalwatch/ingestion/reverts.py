@@ -1,0 +1,72 @@
+"""Finds reverts in a page's history from the hashes of its texts.
+
+In the history A B C A', where A' has the text of A, the revision A' reverts B and C. It is also a
+repair, because A still stood. If B' then brings back the text of B, it reverts A' but is no repair:
+it restores text that had been thrown out.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from vandalwatch.domain.edits import Revert
+from vandalwatch.domain.records import EditRecord
+
+RADIUS = 15  # The most revisions that one revert undoes, as in MediaWiki.
+# A revision bears on the reverts and repairs of no more than this many on each side of it.
+REACH = 2 * (RADIUS + 1)
+
+_EMPTY = hashlib.sha1(b"").digest()
+
+
+class _Match(NamedTuple):
+    first_undone: int
+    # The revision that had the text, or None if only its child's `parent_sha1` tells of it.
+    holder: int | None
+
+
+def page_histories(records: Iterable[EditRecord]) -> Iterator[list[EditRecord]]:
+    """The records of each page, in order of time."""
+    pages = defaultdict(list)
+    for record in records:
+        pages[record.info.wiki, record.info.title].append(record)
+    for history in pages.values():
+        yield sorted(history, key=lambda record: record.page_order)
+
+
+def with_reverts(history: Sequence[EditRecord]) -> list[EditRecord]:
+    """One page's history with `found_revert` and `repair` worked out anew."""
+    undone: list[Revert | None] = [None] * len(history)
+    repairs = [False] * len(history)
+    for position, record in enumerate(history):
+        matches = _earlier_texts(history, position)
+        if not matches:
+            continue
+        repairs[position] = any(match.holder is None or undone[match.holder] is None for match in matches)
+        revert = Revert(record.info.timestamp, record.info.user, record.info.rev_id)
+        for reverted in range(matches[0].first_undone, position):
+            undone[reverted] = undone[reverted] or revert
+    return [
+        record
+        if (record.found_revert, record.repair) == (revert, repair)
+        else replace(record, found_revert=revert, repair=repair)
+        for record, revert, repair in zip(history, undone, repairs, strict=True)
+    ]
+
+
+def _earlier_texts(history: Sequence[EditRecord], position: int) -> list[_Match]:
+    """Where the page had this revision's text before, nearest first."""
+    sha1 = history[position].sha1
+    if sha1 in (None, history[position].parent_sha1) or (position and sha1 == history[position - 1].sha1):
+        return []
+    # Two blankings some edits apart are two vandals, not a revert of the work between them.
+    radius = 1 if sha1 == _EMPTY else RADIUS
+    matches = []
+    for first in range(position - 1, max(position - radius, 0) - 1, -1):
+        if first and history[first - 1].sha1 == sha1:
+            matches.append(_Match(first, first - 1))
+        elif history[first].parent_sha1 == sha1:
+            matches.append(_Match(first, None))
+    return matches

@@ -1,0 +1,85 @@
+"""The ingestion service."""
+
+from collections.abc import Callable, Sequence, Sized
+from functools import partial
+
+import grpc
+
+from vandalwatch.domain.edits import MAX_BATCH_EDITS, Edit, Revision
+from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.domain.verdicts import EditReport, EditResult
+from vandalwatch.ingestion.admission import admit, check, check_name, prepare
+from vandalwatch.ingestion.clients import Clients
+from vandalwatch.ingestion.pipeline import Pipeline
+from vandalwatch.runtime.service import Context, Service
+from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
+from vandalwatch.v1 import edits_pb2, ingestion_pb2_grpc, verdicts_pb2
+from vandalwatch.v1 import intake_pb2 as pb
+
+
+class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    def ScoreEdits(
+        self, request: pb.ScoreEditsRequest, context: grpc.ServicerContext
+    ) -> pb.ScoreEditsResponse:
+        return pb.ScoreEditsResponse(results=_each_answered(request.edits, prepare, self._pipeline.score))
+
+    def SubmitEdits(
+        self, request: pb.SubmitEditsRequest, context: grpc.ServicerContext
+    ) -> pb.SubmitEditsResponse:
+        return pb.SubmitEditsResponse(results=_each_answered(request.edits, admit, self._pipeline.submit))
+
+    def GetCheckpoint(
+        self, request: pb.GetCheckpointRequest, context: grpc.ServicerContext
+    ) -> pb.GetCheckpointResponse:
+        return pb.GetCheckpointResponse(position=self._pipeline.checkpoint(request.source))
+
+    def ImportRevisions(
+        self, request: pb.ImportRevisionsRequest, context: grpc.ServicerContext
+    ) -> pb.ImportRevisionsResponse:
+        _check_size(request.revisions)
+        check_name("source", request.source)
+        if not request.source or request.position < 0:
+            raise InvalidInputError("an import needs a source, and a position of 0 or more")
+        revisions = decode_all(request.revisions, Revision)
+        for revision in revisions:
+            check(revision)
+        receipt = self._pipeline.import_batch(request.source, request.position, revisions)
+        return encode(receipt, pb.ImportRevisionsResponse)
+
+    def FinishImport(
+        self, request: pb.FinishImportRequest, context: grpc.ServicerContext
+    ) -> pb.FinishImportResponse:
+        return encode(
+            self._pipeline.finish_import(request.source, list(request.wikis)), pb.FinishImportResponse
+        )
+
+
+def _check_size(batch: Sized) -> None:
+    if len(batch) > MAX_BATCH_EDITS:
+        raise InvalidInputError(f"the batch has {len(batch):,} edits; the limit is {MAX_BATCH_EDITS:,}")
+
+
+def _each_answered(
+    messages: Sequence[edits_pb2.Edit],
+    to_revision: Callable[[Edit], Revision],
+    process: Callable[[Sequence[Revision]], list[EditReport]],
+) -> list[verdicts_pb2.EditResult]:
+    """A bad edit gets its own error, and the others their reports."""
+    _check_size(messages)
+    results: dict[int, EditResult] = {}
+    accepted: dict[int, Revision] = {}
+    for position, message in enumerate(messages):
+        try:
+            accepted[position] = to_revision(decode(message, Edit))
+        except InvalidInputError as error:
+            results[position] = EditResult(error=str(error))
+    results.update(zip(accepted, map(EditResult, process(list(accepted.values()))), strict=True))
+    return encode_all((results[position] for position in range(len(messages))), verdicts_pb2.EditResult)
+
+
+def build(context: Context) -> Service:
+    servicer = IngestionServicer(Pipeline(context.database, Clients(context), context.metrics))
+    return Service(partial(ingestion_pb2_grpc.add_IngestionServiceServicer_to_server, servicer))

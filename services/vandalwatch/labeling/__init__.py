@@ -1,0 +1,1 @@
+"""Labels the changed words with a CRF, and scores the edit."""

@@ -1,0 +1,1 @@
+"""The format of model bundles, and the bundles that ship in the wheel."""

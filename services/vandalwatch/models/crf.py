@@ -1,0 +1,42 @@
+"""What the tagger and the word labeller share: a CRF, and words in a form that a model may hold."""
+
+import re
+import threading
+import zlib
+from collections.abc import Sequence
+
+import pycrfsuite
+
+Attributes = Sequence[str]
+
+_REPEATS = re.compile(r"(.)\1{2,}", re.DOTALL)
+
+
+def hashed(text: str) -> str:
+    """Models hold words only as hashes, so that text which a wiki hides cannot be read out of them."""
+    return f"{zlib.crc32(text.encode()):x}"
+
+
+def shape(word: str) -> str:
+    """`McDonald's` is `XxXxx.x`, and `1984` is `99`."""
+    classes = ("X" if c.isupper() else "x" if c.isalpha() else "9" if c.isdigit() else "." for c in word)
+    return _REPEATS.sub(r"\1\1", "".join(classes))[:8]
+
+
+class Crf:
+    """A linear-chain CRF that threads may share."""
+
+    def __init__(self, weights: bytes) -> None:
+        self._weights = weights  # CRFsuite reads from this buffer and does not copy it.
+        self._tagger = pycrfsuite.Tagger()
+        self._tagger.open_inmemory(weights)
+        self._lock = threading.Lock()
+
+    def best_labels(self, items: Sequence[Attributes]) -> list[str]:
+        with self._lock:
+            return list(self._tagger.tag(items))
+
+    def marginals(self, items: Sequence[Attributes], label: str, positions: Sequence[int]) -> list[float]:
+        with self._lock:
+            self._tagger.set(items)
+            return [self._tagger.marginal(label, position) for position in positions]

@@ -1,0 +1,101 @@
+"""The whole job in memory, with no server and no database, on the functions that the services wrap."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from vandalwatch.clustering.groups import find_groups
+from vandalwatch.diffing.differ import Differ
+from vandalwatch.domain.edits import EditKey, Revision
+from vandalwatch.domain.groups import Group, Sighting
+from vandalwatch.domain.records import EditRecord
+from vandalwatch.domain.users import EventKind, UserEvent, UserKey, UserReport
+from vandalwatch.domain.verdicts import NO_TEXT, EditReport
+from vandalwatch.ingestion.batches import BATCH_EDITS, batches
+from vandalwatch.ingestion.reverts import page_histories, with_reverts
+from vandalwatch.labeling.model import EditModel
+from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, Bundle
+from vandalwatch.scoring.model import History, Scored, UserModel
+
+
+@dataclass(frozen=True)
+class Findings:
+    edits: list[EditReport]  # In order of time.
+    users: list[UserReport]  # Riskiest first.
+    groups: list[Group]  # Best first.
+
+
+def score_revisions(
+    revisions: Iterable[Revision], bundles: Mapping[str, Bundle], batch_size: int = BATCH_EDITS
+) -> Findings:
+    judged = _judge(revisions, bundles, batch_size)
+    records = [record for history in page_histories(judged) for record in with_reverts(history)]
+    records.sort(key=lambda record: record.page_order)
+    model = UserModel(bundles[USER_MODEL])
+    users = _score_users(records, model)
+    user_scores = {
+        EditKey(user.wiki, score.event.rev_id): score.score
+        for user, scored in users.items()
+        for score in scored.scores
+        if score.event.kind is EventKind.EDIT
+    }
+    reports = [_user_report(user, scored, model.version) for user, scored in users.items()]
+    return Findings(
+        edits=[record.report(user_scores.get(record.info.key)) for record in records],
+        users=sorted(reports, key=lambda report: (-(report.user_score or 0), report.wiki, report.user)),
+        groups=_groups(records, users),
+    )
+
+
+def _judge(
+    revisions: Iterable[Revision], bundles: Mapping[str, Bundle], batch_size: int
+) -> Iterable[EditRecord]:
+    differ, model = Differ(bundles), EditModel(bundles[EDIT_MODEL])
+    records: dict[EditKey, EditRecord] = {}
+    for batch in batches(revisions, batch_size):
+        verdicts = iter(model.judge([(r.info, differ.diff(r.change)) for r in batch if r.change]))
+        for revision in batch:
+            record = EditRecord.of(revision, next(verdicts) if revision.change else NO_TEXT)
+            known = records.get(record.info.key)
+            records[record.info.key] = known.filled_from(record) if known else record
+    return records.values()
+
+
+def _score_users(records: list[EditRecord], model: UserModel) -> dict[UserKey, Scored]:
+    events: dict[UserKey, list[UserEvent]] = defaultdict(list)
+    for record in records:
+        if record.info.user is not None:
+            events[UserKey(record.info.wiki, record.info.user)] += record.events()
+    histories = [History.whole(sorted(own)) for own in events.values()]
+    return dict(zip(events, model.score(histories), strict=True))
+
+
+def _user_report(user: UserKey, scored: Scored, model: str) -> UserReport:
+    kinds = [score.event.kind for score in scored.scores]
+    return UserReport(
+        wiki=user.wiki,
+        user=user.name,
+        edits=kinds.count(EventKind.EDIT),
+        reverted_edits=kinds.count(EventKind.REVERT),
+        user_score=scored.scores[-1].score,
+        first_alert_time=next((score.event.timestamp for score in scored.scores if score.flagged), None),
+        model=model,
+    )
+
+
+def _groups(records: list[EditRecord], users: dict[UserKey, Scored]) -> list[Group]:
+    flagged = {
+        EditKey(user.wiki, score.event.rev_id)
+        for user, scored in users.items()
+        for score in scored.scores
+        if score.flagged
+    }
+    sightings: dict[str, list[Sighting]] = defaultdict(list)
+    for record in records:
+        info = record.info
+        if info.user is not None and (record.alert_status or info.key in flagged):
+            sightings[info.wiki].append(Sighting(info.title, info.timestamp, info.user))
+    groups = []
+    for wiki, seen in sightings.items():
+        groups += find_groups(wiki, seen, {s.user: users[UserKey(wiki, s.user)].embedding for s in seen})
+    return sorted(groups, key=lambda group: (-group.score, group.id))

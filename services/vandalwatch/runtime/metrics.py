@@ -1,0 +1,48 @@
+"""Every Prometheus metric. No label ever holds a user, a title or anything else that a caller chooses."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, start_http_server
+
+from vandalwatch.domain.errors import SetupError
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = CollectorRegistry()
+        ProcessCollector(registry=self._registry)
+        self.requests = self._counter("grpc_requests", "Calls answered.", "service", "method", "code")
+        self.request_seconds = Histogram(
+            "vandalwatch_grpc_request_duration_seconds",
+            "Time to answer a call that is not a stream.",
+            ("service", "method"),
+            buckets=_SECONDS,
+            registry=self._registry,
+        )
+        self.edits = self._counter("edits_stored", "Edits stored for the first time.", "origin")
+        self.edit_failures = self._counter("edit_failures", "Edits that diffing or labeling failed on.")
+        self.alerts = self._counter("live_alerts", "Alerts raised, not counting backfill.", "kind")
+        self.user_events = self._counter("user_events_scored", "User scores worked out, repeats included.")
+        self.chore_failures = self._counter("chore_failures", "Failed rounds of background work.", "service")
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(f"vandalwatch_{name}", meaning, labels, registry=self._registry)
+
+    @contextmanager
+    def served(self, host: str, port: int) -> Iterator[int]:
+        """Serves the metrics over HTTP, and gives the port."""
+        try:
+            server, thread = start_http_server(port, host, self._registry)
+        except OSError as error:
+            raise SetupError(
+                f"cannot serve metrics on port {port} ({error.strerror}); set VANDALWATCH_METRICS_PORT"
+            ) from error
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+            server.server_close()
+            thread.join()

@@ -1,0 +1,33 @@
+"""What a service is given, and what it gives back to be served."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import grpc
+
+from vandalwatch.runtime.metrics import Metrics
+from vandalwatch.runtime.peers import Peer
+from vandalwatch.store.database import Database
+
+
+@dataclass(frozen=True)
+class Context:
+    database: Database
+    metrics: Metrics
+    peer: Callable[[str], Peer]  # Connects to the service of that name.
+    stopping: threading.Event  # Set when the drain begins, so that endless work can end.
+
+
+@dataclass(frozen=True)
+class Chore:
+    """Background work, done again at once for as long as it returns True."""
+
+    work: Callable[[], bool]
+    pause_s: float
+
+
+@dataclass(frozen=True)
+class Service:
+    register: Callable[[grpc.Server], None]
+    chore: Chore | None = None

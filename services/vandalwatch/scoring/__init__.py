@@ -1,0 +1,1 @@
+"""Scores accounts from their recent events with an M-LSTM."""

@@ -1,0 +1,71 @@
+"""The second transaction: scores marked users, and commits their states and alerts as it clears the marks."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from vandalwatch.domain.alerts import AlertKind
+from vandalwatch.domain.users import WINDOW_EVENTS, UserKey
+from vandalwatch.runtime.metrics import Metrics
+from vandalwatch.scoring.model import History, UserModel
+from vandalwatch.store import alerts, events, groups, marks, users
+from vandalwatch.store.database import Database, Transaction
+
+# One transaction's share. Ingestion may be waiting for one of these users, so it is kept short.
+CLAIM_EVENTS = 1000
+_SWEEP_USERS = 200
+
+
+class Scorer:
+    def __init__(self, database: Database, model: UserModel, metrics: Metrics) -> None:
+        self._database, self._model, self._metrics = database, model, metrics
+
+    def score_users(self, wanted: Collection[UserKey]) -> None:
+        """Returns once none of the users is marked."""
+        waiting = set(wanted)
+        while waiting:
+            with self._database.transaction() as transaction:
+                locked = marks.lock_named(transaction, waiting)
+                waiting = set(locked) - self._score(transaction, locked)
+
+    def sweep(self, marked_by: datetime | None = None) -> bool:
+        """Scores some users who are overdue or were marked by that time. False if there were none."""
+        with self._database.transaction() as transaction:
+            locked = marks.lock_due(transaction, marked_by, _SWEEP_USERS)
+            self._score(transaction, locked)
+        return bool(locked)
+
+    def backlog(self, marked_by: datetime | None) -> int:
+        with self._database.transaction() as transaction:
+            return marks.count_due(transaction, marked_by)
+
+    def _score(self, transaction: Transaction, locked: Sequence[UserKey]) -> set[UserKey]:
+        """Gives the users who are done."""
+        if not locked:
+            return set()
+        claims = events.claim(transaction, locked, CLAIM_EVENTS)
+        results = dict(
+            zip(claims, self._model.score([_history(own) for own in claims.values()]), strict=True)
+        )
+        scores = [(user, score) for user, result in results.items() for score in result.scores]
+        events.save_scores(transaction, scores)
+        states = ((user, result.scores[-1], result.embedding) for user, result in results.items())
+        users.save_states(transaction, states, self._model.version)
+        done = marks.clear(transaction, locked)
+        groups.mark(transaction, (user.wiki for user in done))
+        # A half-scored history could raise an alert only to withdraw it.
+        self._metrics.alerts.labels(AlertKind.USER).inc(alerts.save_for_users(transaction, done))
+        self._metrics.user_events.inc(len(scores))
+        return set(done)
+
+
+def _history(stored: Sequence[events.StoredEvent]) -> History:
+    """Wants the claimed events, and the scored ones whose window a claimed one has entered."""
+    positions = []
+    reach = 0
+    for position, (_, scored, claimed) in enumerate(stored):
+        if claimed:
+            reach = position + WINDOW_EVENTS
+        # An unscored event that is not claimed stays so, to have its own followers redone in its turn.
+        if claimed or (scored and position < reach):
+            positions.append(position)
+    return History([each.event for each in stored], positions)

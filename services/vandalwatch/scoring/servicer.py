@@ -1,0 +1,51 @@
+"""The scoring service."""
+
+import time
+from datetime import UTC
+from functools import partial
+
+import grpc
+
+from vandalwatch.domain.users import UserKey
+from vandalwatch.models.bundle import USER_MODEL
+from vandalwatch.runtime.service import Chore, Context, Service
+from vandalwatch.runtime.wire import decode_all
+from vandalwatch.scoring.model import UserModel
+from vandalwatch.scoring.scorer import Scorer
+from vandalwatch.store.models import current_bundles
+from vandalwatch.v1 import scoring_pb2_grpc
+from vandalwatch.v1.scoring_pb2 import (
+    ScoreBacklogRequest,
+    ScoreBacklogResponse,
+    ScoreUsersRequest,
+    ScoreUsersResponse,
+)
+
+_SWEEP_PAUSE_S = 1.0
+_BACKLOG_SLICE_S = 0.5  # Short enough to keep a progress bar moving.
+
+
+class ScoringServicer(scoring_pb2_grpc.ScoringServiceServicer):
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+
+    def ScoreUsers(self, request: ScoreUsersRequest, context: grpc.ServicerContext) -> ScoreUsersResponse:
+        self._scorer.score_users(decode_all(request.users, UserKey))
+        return ScoreUsersResponse()
+
+    def ScoreBacklog(
+        self, request: ScoreBacklogRequest, context: grpc.ServicerContext
+    ) -> ScoreBacklogResponse:
+        marked_by = request.marked_by.ToDatetime(UTC)
+        until = time.monotonic() + _BACKLOG_SLICE_S
+        while time.monotonic() < until and self._scorer.sweep(marked_by):
+            pass
+        return ScoreBacklogResponse(pending_users=self._scorer.backlog(marked_by))
+
+
+def build(context: Context) -> Service:
+    with context.database.transaction() as transaction:
+        model = UserModel(current_bundles(transaction, USER_MODEL)[USER_MODEL])
+    scorer = Scorer(context.database, model, context.metrics)
+    register = partial(scoring_pb2_grpc.add_ScoringServiceServicer_to_server, ScoringServicer(scorer))
+    return Service(register, Chore(scorer.sweep, _SWEEP_PAUSE_S))

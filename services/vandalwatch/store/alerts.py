@@ -1,0 +1,103 @@
+"""Alerts and their change feed. Save them last in a transaction: the feed's lock is held until it ends."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict
+from datetime import timedelta
+
+from vandalwatch.domain.alerts import Alert, AlertChange, AlertFilter, AlertKind, AlertOrder, AlertStatus
+from vandalwatch.domain.edits import EditKey
+from vandalwatch.domain.imports import Totals
+from vandalwatch.domain.records import EditRecord
+from vandalwatch.domain.users import WINDOW_DAYS, UserKey
+from vandalwatch.store import edits
+from vandalwatch.store.database import Row, Transaction, as_json, query
+from vandalwatch.store.marks import user_keys
+
+_SCORE_NOISE = 5e-6  # Batches of other shapes round a score differently, which is no news to a watcher.
+_SORT_KEYS = {AlertOrder.NEWEST: "occurred_at", AlertOrder.RISKIEST: "score"}
+
+
+def save_for_edits(transaction: Transaction, records: Iterable[EditRecord], backfill: bool) -> int:
+    """Raises, updates or withdraws each record's alert. Counts the new live ones."""
+    rows = [
+        {
+            "wiki": record.info.wiki,
+            "kind": AlertKind.EDIT,
+            "subject": str(record.info.rev_id),
+            "episode": 1,
+            "status": record.alert_status or AlertStatus.WITHDRAWN,
+            "score": record.verdict.edit_score,
+            "occurred_at": record.info.timestamp,
+            "backfill": backfill,
+            "rev_id": record.info.rev_id,
+        }
+        for record in records
+    ]
+    return _save(transaction, rows)
+
+
+def save_for_users(transaction: Transaction, users: Collection[UserKey]) -> int:
+    """Makes the users' alerts match the episodes in their scores. Counts the new live ones."""
+    keys = user_keys(users)
+    rows = {
+        (row["wiki"], row["subject"], row["episode"]): {**row, "status": AlertStatus.WITHDRAWN}
+        for row in transaction.rows("alerts.standing_against_users", users=keys)
+    }
+    for row in transaction.rows("events.episodes", users=keys, quiet=timedelta(days=WINDOW_DAYS)):
+        alert = {**row, "kind": AlertKind.USER, "subject": row["user_name"], "status": AlertStatus.OPEN}
+        rows[row["wiki"], row["user_name"], row["episode"]] = alert
+    return _save(transaction, list(rows.values()))
+
+
+def page(
+    transaction: Transaction, wanted: AlertFilter, order: AlertOrder, after_id: int | None, limit: int
+) -> list[Alert]:
+    sql = query("alerts.list").format(filter=query("alerts.filter"), key=_SORT_KEYS[order])
+    rows = transaction.connection.execute(
+        sql, {**asdict(wanted), "after_id": after_id, "limit": limit}
+    ).fetchall()
+    return _alerts(transaction, rows)
+
+
+def head(transaction: Transaction) -> int:
+    """The position of the latest change. None before it is still to commit."""
+    return int(transaction.rows("alerts.head")[0]["position"])
+
+
+def changes(transaction: Transaction, wanted: AlertFilter, after: int, until: int) -> list[AlertChange]:
+    sql = query("alerts.changes").format(filter=query("alerts.filter"))
+    rows = transaction.connection.execute(sql, {**asdict(wanted), "after": after, "until": until}).fetchall()
+    alerts = _alerts(transaction, rows)
+    return [
+        AlertChange(alert, row["new"], str(row["position"])) for alert, row in zip(alerts, rows, strict=True)
+    ]
+
+
+def totals(transaction: Transaction, wikis: Iterable[str]) -> Totals:
+    return Totals(**transaction.rows("alerts.totals", wikis=list(wikis))[0])
+
+
+def _save(transaction: Transaction, rows: list[Row]) -> int:
+    if not rows:
+        return 0
+    transaction.lock("alert feed")
+    return int(transaction.rows("alerts.save", rows=as_json(rows), score_noise=_SCORE_NOISE)[0]["count"])
+
+
+def _alerts(transaction: Transaction, rows: Sequence[Row]) -> list[Alert]:
+    reports = edits.reports(transaction, (EditKey(row["wiki"], row["rev_id"]) for row in rows))
+    return [
+        Alert(
+            id=row["id"],
+            wiki=row["wiki"],
+            kind=AlertKind(row["kind"]),
+            subject=row["subject"],
+            episode=row["episode"],
+            status=AlertStatus(row["status"]),
+            score=row["score"],
+            timestamp=row["occurred_at"],
+            backfill=row["backfill"],
+            edit=reports[EditKey(row["wiki"], row["rev_id"])],
+        )
+        for row in rows
+    ]

@@ -1,0 +1,118 @@
+"""The connection pool, and the named queries in `queries/`. No driver error gets past this module."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import psycopg
+from psycopg.rows import DictRow, dict_row
+from psycopg.types.json import Json
+from psycopg_pool import ConnectionPool
+from pydantic_core import to_json
+
+from vandalwatch.domain.errors import InvalidInputError, SetupError, UnavailableError
+
+Row = DictRow
+
+_QUERY_NAME = re.compile(r"^-- name: (\w+)\n", re.MULTILINE)
+_POOL_SIZE = 10  # Six services then stay under PostgreSQL's default of 100 connections.
+_CONNECT_TIMEOUT_S = 10
+# Compiling a query takes longer than any of ours runs.
+_SESSION = "set timezone = 'UTC'; set jit = off; set statement_timeout = '60s'"
+
+
+@cache
+def query(name: str) -> str:
+    """`edits.save` is the query named `save` in `queries/edits.sql`."""
+    file, _, wanted = name.partition(".")
+    _, *parts = _QUERY_NAME.split((Path(__file__).parent / "queries" / f"{file}.sql").read_text("utf-8"))
+    return str(dict(zip(parts[::2], parts[1::2], strict=True))[wanted])
+
+
+def as_json(rows: object) -> Json:
+    """Many rows travel as one parameter, which costs far less than a statement for each."""
+    return Json(rows, dumps=to_json)
+
+
+class Transaction:
+    def __init__(self, connection: psycopg.Connection[Row]) -> None:
+        self.connection = connection
+
+    def run(self, name: str, /, **parameters: Any) -> psycopg.Cursor[Row]:
+        return self.connection.execute(query(name), parameters)
+
+    def rows(self, name: str, /, **parameters: Any) -> list[Row]:
+        return self.run(name, **parameters).fetchall()
+
+    def lock(self, name: str) -> None:
+        """Waits for any other transaction that holds the lock of this name."""
+        self.run("schema.lock", name=name)
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        # A prepared plan would outlive the nearly empty tables that it was made for.
+        options: dict[str, Any] = {
+            "row_factory": dict_row,
+            "prepare_threshold": None,
+            "connect_timeout": _CONNECT_TIMEOUT_S,
+            "client_encoding": "utf8",
+        }
+        _try_connecting(url, options)
+        self._pool = ConnectionPool[psycopg.Connection[Row]](
+            url,
+            kwargs=options,
+            min_size=1,
+            max_size=_POOL_SIZE,
+            timeout=_CONNECT_TIMEOUT_S,
+            configure=_configure,
+            open=True,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        try:
+            with self._pool.connection() as connection:
+                yield Transaction(connection)
+        except psycopg.OperationalError as error:
+            self._pool.check()  # If the server restarted, the idle connections are dead too.
+            raise UnavailableError(f"the database is not available: {_first_line(error)}") from error
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise SetupError(f"the database refuses: {_first_line(error)}") from error
+        except psycopg.DataError as error:
+            raise InvalidInputError(f"the database cannot hold a value: {_first_line(error)}") from error
+
+
+def _try_connecting(url: str, options: dict[str, Any]) -> None:
+    """The pool would only time out. One plain attempt names the cause."""
+    try:
+        with psycopg.connect(url, **options) as connection:
+            version, encoding = (
+                connection.info.server_version,
+                connection.info.parameter_status("server_encoding"),
+            )
+    except psycopg.ProgrammingError:
+        # The driver's message would quote the URL, password and all.
+        raise SetupError("the database URL is not of the form postgresql://user:password@host/name") from None
+    except psycopg.OperationalError as error:
+        raise UnavailableError(f"cannot reach the database: {_first_line(error)}") from error
+    if version < 150_000 or encoding != "UTF8":
+        raise SetupError(f"it takes PostgreSQL 15 or later in UTF8, not {version // 10_000} in {encoding}")
+
+
+def _configure(connection: psycopg.Connection[Row]) -> None:
+    connection.execute(_SESSION)
+    connection.commit()
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

@@ -1,0 +1,149 @@
+"""Stored edits, with their verdicts and diffs."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from vandalwatch.domain.diffs import Diff
+from vandalwatch.domain.edits import EditInfo, EditKey, Revert
+from vandalwatch.domain.records import EditRecord
+from vandalwatch.domain.verdicts import EditReport, Passage, Verdict, Word
+from vandalwatch.store.database import Row, Transaction, as_json
+
+DIFF_FORMAT = 1  # The fields of `Diff`, as JSON.
+
+
+def load(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, EditRecord]:
+    """Records whose verdicts have their scores, but no words."""
+    records = map(_record, transaction.rows("edits.load", keys=as_json([key._asdict() for key in set(keys)])))
+    return {record.info.key: record for record in records}
+
+
+def around(
+    transaction: Transaction, histories: Iterable[Sequence[EditRecord]], margin: int
+) -> list[EditRecord]:
+    """What is stored of each page from its first given record to its last, and `margin` more each side."""
+    spans = [
+        {
+            "wiki": first.wiki,
+            "title": first.title,
+            "first_at": first.timestamp,
+            "first_id": first.rev_id,
+            "last_at": last.timestamp,
+            "last_id": last.rev_id,
+        }
+        for first, last in ((history[0].info, history[-1].info) for history in histories)
+    ]
+    return [_record(row) for row in transaction.rows("edits.around", spans=as_json(spans), margin=margin)]
+
+
+def with_earlier_revisions(transaction: Transaction, edits: Sequence[EditInfo]) -> set[EditKey]:
+    return {EditKey(**row) for row in transaction.rows("edits.with_earlier_revisions", edits=as_json(edits))}
+
+
+def reports(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, EditReport]:
+    result = {}
+    for row in transaction.rows("edits.reports", keys=as_json([key._asdict() for key in set(keys)])):
+        record = _record(row)
+        if shown := row["highlights"]:
+            verdict = replace(
+                record.verdict,
+                words=tuple(Word(**word) for word in shown["words"]),
+                sentences=tuple(Passage(**sentence) for sentence in shown["sentences"]),
+                removed_text=shown["removed_text"],
+                size_change=shown["size_change"],
+            )
+            record = replace(record, verdict=verdict)
+        result[record.info.key] = record.report(row["user_score"])
+    return result
+
+
+def save(transaction: Transaction, records: Iterable[EditRecord]) -> None:
+    transaction.run("edits.save", rows=as_json([_row(record) for record in records]))
+
+
+def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff]]) -> None:
+    rows = [
+        {
+            **record.info.key._asdict(),
+            "format": DIFF_FORMAT,
+            "diff": _bytea(zlib.compress(_diff_codec().dump_json(diff), 1)),
+            "highlights": {
+                field: getattr(record.verdict, field)
+                for field in ("words", "sentences", "removed_text", "size_change")
+            },
+        }
+        for record, diff in judged
+    ]
+    transaction.run("edits.save_diffs", rows=as_json(rows))
+
+
+@cache
+def _diff_codec() -> TypeAdapter[Diff]:
+    return TypeAdapter(Diff)
+
+
+def _bytea(data: bytes | None) -> str | None:
+    return None if data is None else rf"\x{data.hex()}"
+
+
+def _row(record: EditRecord) -> Row:
+    info, verdict, stated, found = record.info, record.verdict, record.stated_revert, record.found_revert
+    return {
+        "wiki": info.wiki,
+        "rev_id": info.rev_id,
+        "title": info.title,
+        "user_name": info.user,
+        "edited_at": info.timestamp,
+        "comment": info.comment,
+        "parent_id": info.parent_id,
+        "page_id": info.page_id,
+        "namespace": info.namespace,
+        "lang": info.lang,
+        "categories": info.categories,
+        "sha1": _bytea(record.sha1),
+        "parent_sha1": _bytea(record.parent_sha1),
+        "edit_score": verdict.edit_score,
+        "flagged": verdict.flagged,
+        "model": verdict.model,
+        "unscored_reason": verdict.unscored_reason,
+        "stated_revert_at": stated and stated.timestamp,
+        "stated_revert_by": stated and stated.user,
+        "found_revert_at": found and found.timestamp,
+        "found_revert_by": found and found.user,
+        "found_revert_rev_id": found and found.rev_id,
+        "repair": record.repair,
+    }
+
+
+def _record(row: Row) -> EditRecord:
+    stated_at, found_at = row["stated_revert_at"], row["found_revert_at"]
+    return EditRecord(
+        info=EditInfo(
+            wiki=row["wiki"],
+            rev_id=row["rev_id"],
+            title=row["title"],
+            user=row["user_name"],
+            timestamp=row["edited_at"],
+            comment=row["comment"],
+            parent_id=row["parent_id"],
+            page_id=row["page_id"],
+            namespace=row["namespace"],
+            lang=row["lang"],
+            categories=tuple(row["categories"]),
+        ),
+        verdict=Verdict(
+            edit_score=row["edit_score"],
+            flagged=row["flagged"],
+            model=row["model"],
+            unscored_reason=row["unscored_reason"],
+        ),
+        sha1=row["sha1"],
+        parent_sha1=row["parent_sha1"],
+        stated_revert=stated_at and Revert(stated_at, row["stated_revert_by"]),
+        found_revert=found_at and Revert(found_at, row["found_revert_by"], row["found_revert_rev_id"]),
+        repair=row["repair"],
+    )

@@ -1,0 +1,74 @@
+"""Users' events and the score after each. Write them only while holding the user's mark."""
+
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from vandalwatch.domain.users import WINDOW_EVENTS, EventKind, UserEvent, UserKey, UserScore
+from vandalwatch.store.database import Row, Transaction, as_json
+from vandalwatch.store.marks import user_keys, user_of
+
+OwnedEvent = tuple[UserKey, UserEvent]
+
+
+class StoredEvent(NamedTuple):
+    event: UserEvent
+    scored: bool
+    claimed: bool  # It is unscored, and this transaction is to score it.
+
+
+def add(transaction: Transaction, events: Iterable[OwnedEvent], backfill: bool) -> None:
+    rows = [
+        {
+            **event_key(user, event),
+            "title": event.title,
+            "namespace": event.namespace,
+            "delay_s": event.delay_s,
+            "backfill": backfill,
+            "flagged": False,
+        }
+        for user, event in events
+    ]
+    transaction.run("events.add", rows=as_json(rows))
+
+
+def retract(transaction: Transaction, events: Collection[OwnedEvent]) -> None:
+    if events:
+        rows = as_json([event_key(user, event) for user, event in events])
+        transaction.run("events.retract", rows=rows)
+        transaction.run("events.unscore_previous", rows=rows)
+
+
+def claim(transaction: Transaction, users: Iterable[UserKey], limit: int) -> dict[UserKey, list[StoredEvent]]:
+    """Up to `limit` unscored events, in order, among all the events that share a window with them."""
+    rows = transaction.rows("events.claim", users=user_keys(users), limit=limit, context=WINDOW_EVENTS - 1)
+    return {
+        user: [StoredEvent(event_of(row), row["score"] is not None, row["claimed"]) for row in own]
+        for user, own in groupby(rows, key=user_of)
+    }
+
+
+def save_scores(transaction: Transaction, scores: Iterable[tuple[UserKey, UserScore]]) -> None:
+    rows = [{**event_key(user, s.event), "score": s.score, "flagged": s.flagged} for user, s in scores]
+    transaction.run("events.save_scores", rows=as_json(rows))
+
+
+def event_key(user: UserKey, event: UserEvent) -> Row:
+    return {
+        "wiki": user.wiki,
+        "user_name": user.name,
+        "occurred_at": event.timestamp,
+        "rev_id": event.rev_id,
+        "kind": event.kind,
+    }
+
+
+def event_of(row: Row) -> UserEvent:
+    return UserEvent(
+        row["occurred_at"],
+        row["rev_id"],
+        EventKind(row["kind"]),
+        row["title"],
+        row["namespace"],
+        row["delay_s"],
+    )

@@ -1,0 +1,55 @@
+-- name: save
+-- Only a row that is new or differs reaches the feed. An alert stays backfill, or live, for good.
+with saved as (
+    insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id)
+    select wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id
+    from json_populate_recordset(null::alerts, %(rows)s)
+    order by occurred_at, rev_id
+    on conflict (wiki, kind, subject, episode) do update set
+        status = excluded.status, score = excluded.score,
+        occurred_at = excluded.occurred_at, rev_id = excluded.rev_id
+    where (alerts.status, alerts.occurred_at, alerts.rev_id) <> (excluded.status, excluded.occurred_at, excluded.rev_id)
+        or abs(alerts.score - excluded.score) > %(score_noise)s
+    returning id, status, backfill, xmax = 0 as new
+), fed as (
+    insert into alert_changes (alert_id, status, new) select id, status, new from saved order by id
+)
+select count(*) from saved where new and not backfill
+
+-- name: standing_against_users
+select a.* from json_to_recordset(%(users)s) u (wiki text, user_name text)
+join alerts a on (a.wiki, a.kind, a.subject) = (u.wiki, 'user', u.user_name)
+where a.status <> 'withdrawn'
+
+-- name: filter
+-- A fragment of the two queries below.
+(%(wiki)s = '' or a.wiki = %(wiki)s)
+and (%(kind)s::text is null or a.kind = %(kind)s)
+and not (%(live_only)s and a.backfill)
+and (%(user)s = '' or (select user_name from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id)) = %(user)s)
+
+-- name: list
+select a.* from alerts a
+where {filter}
+    and (a.status = %(status)s or (%(status)s::text is null and a.status <> 'withdrawn'))
+    and (%(after_id)s::bigint is null or ({key}, id) < (select {key}, id from alerts where id = %(after_id)s))
+order by {key} desc, id desc limit %(limit)s
+
+-- name: changes
+select a.id, a.wiki, a.kind, a.subject, a.episode, c.status, a.score, a.occurred_at, a.backfill, a.rev_id,
+    c.new, c.position
+from alert_changes c join alerts a on a.id = c.alert_id
+where c.position > %(after)s and c.position <= %(until)s
+    and {filter} and (%(status)s::text is null or c.status = %(status)s)
+order by c.position
+
+-- name: head
+select coalesce(max(position), 0) as position from alert_changes
+
+-- name: totals
+select
+    count(*) filter (where kind = 'edit') as edit_alerts,
+    count(*) filter (where kind = 'edit' and status = 'open') as open_edit_alerts,
+    count(*) filter (where kind = 'user') as user_alerts,
+    (select count(*) from groups where wiki = any(%(wikis)s)) as groups
+from alerts where wiki = any(%(wikis)s) and status <> 'withdrawn'

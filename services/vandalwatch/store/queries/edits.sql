@@ -1,0 +1,58 @@
+-- name: load
+select e.* from json_to_recordset(%(keys)s) k (wiki text, rev_id bigint) join edits e using (wiki, rev_id)
+
+-- name: reports
+select e.*, d.highlights, v.score as user_score
+from json_to_recordset(%(keys)s) k (wiki text, rev_id bigint)
+join edits e using (wiki, rev_id)
+left join diffs d using (wiki, rev_id)
+left join user_events v
+    on (v.wiki, v.user_name, v.occurred_at, v.rev_id, v.kind) = (e.wiki, e.user_name, e.edited_at, e.rev_id, 'edit')
+
+-- name: with_earlier_revisions
+select wiki, rev_id
+from json_to_recordset(%(edits)s) k (wiki text, rev_id bigint, title text, "timestamp" timestamptz),
+lateral (
+    select from edits e
+    where (e.wiki, e.title) = (k.wiki, k.title) and (e.edited_at, e.rev_id) < (k.timestamp, k.rev_id)
+    limit 1
+) earlier
+
+-- name: around
+-- For each span of a page's history: the revisions in it, and `margin` more on each side.
+select near.*
+from json_to_recordset(%(spans)s) s (
+    wiki text, title text, first_at timestamptz, first_id bigint, last_at timestamptz, last_id bigint
+),
+lateral (
+    (
+        select * from edits e
+        where (e.wiki, e.title) = (s.wiki, s.title) and (e.edited_at, e.rev_id) < (s.first_at, s.first_id)
+        order by e.edited_at desc, e.rev_id desc limit %(margin)s
+    ) union all (
+        select * from edits e
+        where (e.wiki, e.title) = (s.wiki, s.title)
+            and (e.edited_at, e.rev_id) between (s.first_at, s.first_id) and (s.last_at, s.last_id)
+        order by e.edited_at, e.rev_id
+    ) union all (
+        select * from edits e
+        where (e.wiki, e.title) = (s.wiki, s.title) and (e.edited_at, e.rev_id) > (s.last_at, s.last_id)
+        order by e.edited_at, e.rev_id limit %(margin)s
+    )
+) near
+
+-- name: save
+-- The caller has merged each row with the stored one, under the wiki's lock.
+insert into edits select * from json_populate_recordset(null::edits, %(rows)s)
+on conflict (wiki, rev_id) do update set
+    user_name = excluded.user_name, comment = excluded.comment, parent_id = excluded.parent_id,
+    page_id = excluded.page_id, categories = excluded.categories,
+    sha1 = excluded.sha1, parent_sha1 = excluded.parent_sha1,
+    edit_score = excluded.edit_score, flagged = excluded.flagged, model = excluded.model,
+    unscored_reason = excluded.unscored_reason,
+    stated_revert_at = excluded.stated_revert_at, stated_revert_by = excluded.stated_revert_by,
+    found_revert_at = excluded.found_revert_at, found_revert_by = excluded.found_revert_by,
+    found_revert_rev_id = excluded.found_revert_rev_id, repair = excluded.repair
+
+-- name: save_diffs
+insert into diffs select * from json_populate_recordset(null::diffs, %(rows)s) on conflict do nothing

@@ -1,0 +1,113 @@
+"""Starts one service, or all six in one process. Either way they are the same servicers, talking gRPC."""
+
+import importlib
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import structlog
+
+from vandalwatch.domain.errors import SetupError
+from vandalwatch.models.bundle import load_bundles
+from vandalwatch.runtime.metrics import Metrics
+from vandalwatch.runtime.peers import Peer
+from vandalwatch.runtime.server import require_safe, serving
+from vandalwatch.runtime.service import Context
+from vandalwatch.runtime.settings import MAX_PORT, Settings, split_address
+from vandalwatch.store import models, schema
+from vandalwatch.store.database import Database
+from vandalwatch.store.embedded import embedded_database
+
+log = structlog.get_logger(__name__)
+
+# Each calls only those before it. They start in this order, and drain in the opposite one.
+SERVICES = ("diffing", "labeling", "scoring", "clustering", "ingestion", "gateway")
+_METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves both.
+
+
+@dataclass(frozen=True)
+class Running:
+    address: str
+    metrics_port: int
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    migrations: list[str]
+    models: list[str]
+
+
+@contextmanager
+def open_database(settings: Settings) -> Iterator[Database]:
+    with ExitStack() as stack:
+        if settings.database_url:
+            url = settings.database_url.get_secret_value()
+        else:
+            url = stack.enter_context(embedded_database(settings.data_dir, settings.postgres_bin))
+        yield stack.enter_context(Database(url))
+
+
+def bring_up_to_date(database: Database, settings: Settings, replace_models: bool = True) -> Upkeep:
+    """Applies pending migrations, and installs the models of this release or of `model_dir`."""
+    bundles = load_bundles(settings.model_dir)
+    with database.transaction() as transaction:
+        migrations = schema.migrate(transaction)
+        kept = {} if replace_models else models.current_versions(transaction)
+        installed = models.install(
+            transaction, (bundle for name, bundle in bundles.items() if name not in kept)
+        )
+    if migrations or installed:
+        log.info("database brought up to date", migrations=migrations, models=installed)
+    return Upkeep(migrations, installed)
+
+
+@contextmanager
+def one_service(name: str, settings: Settings, listen: str | None = None) -> Iterator[Running]:
+    if name not in SERVICES:
+        raise SetupError(f"there is no service {name!r}; choose one of {', '.join(sorted(SERVICES))}")
+    if settings.database_url is None:
+        raise SetupError("`serve` needs VANDALWATCH_DATABASE_URL; only `run` has the embedded database")
+    with _started({name: listen or settings.address_of(name)}, settings) as running:
+        yield running
+
+
+@contextmanager
+def all_services(settings: Settings) -> Iterator[Running]:
+    """Only the gateway has a fixed address. The others take free ports on loopback."""
+    addresses = dict.fromkeys(SERVICES, "127.0.0.1:0") | {"gateway": settings.gateway_address}
+    with _started(addresses, settings) as running:
+        yield running
+
+
+@contextmanager
+def _started(listen: Mapping[str, str], settings: Settings) -> Iterator[Running]:
+    token, metrics = settings.token_text(), Metrics()
+    *_, front = listen
+    require_safe(listen[front], token)
+    bound: dict[str, str] = {}
+    with ExitStack() as stack:
+
+        def peer(name: str) -> Peer:
+            connected = Peer(f"the {name} service", bound.get(name) or settings.address_of(name), token)
+            stack.callback(connected.close)
+            return connected
+
+        database = stack.enter_context(open_database(settings))
+        # One replica among many must not change the models under the others.
+        bring_up_to_date(database, settings, replace_models=len(listen) > 1)
+        for name, address in listen.items():
+            context = Context(database, metrics, peer, threading.Event())
+            # Imported here, so that only the process that runs a service loads its libraries.
+            service = importlib.import_module(f"vandalwatch.{name}.servicer").build(context)
+            bound[name] = stack.enter_context(serving(name, service, context, address, token))
+        host, port = split_address(listen[front])
+        metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
+        log.info("serving metrics", port=metrics_port)
+        yield Running(bound[front], metrics_port)
+
+
+def _metrics_port(settings: Settings, grpc_port: int) -> int:
+    if settings.metrics_port is not None:
+        return settings.metrics_port
+    return grpc_port + _METRICS_PORT_OFFSET if 0 < grpc_port <= MAX_PORT - _METRICS_PORT_OFFSET else 0

@@ -1,0 +1,1 @@
+"""Stubs generated from `protos/vandalwatch/v1` by `make stubs`."""
