@@ -1,5 +1,8 @@
 PYTHON ?= python3
-SOURCE ?= examples/invented-wiki.jsonl
+SAMPLE := examples/invented-wiki.jsonl
+export SOURCE = $(SAMPLE)
+# SOURCE is one file, whatever its name holds, or else several names or a pattern.
+SOURCES := if [ -e "$$SOURCE" ]; then set -- "$$SOURCE"; else set -- $$SOURCE; fi;
 # Keeps the invented sample out of the database that an installed Vandalwatch uses.
 VANDALWATCH_DATA_DIR ?= $(CURDIR)/.data
 
@@ -22,7 +25,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@touch $@
 
 run: setup ## Start the platform and feed it SOURCE, by default an invented sample
-	@VANDALWATCH_DATA_DIR="$(VANDALWATCH_DATA_DIR)" exec $(BIN)/vandalwatch run $(SOURCE)
+	$(if $(filter $(SAMPLE),$(SOURCE)),@echo "The sample's wiki and editors are invented. For a real file: make run SOURCE=FILE")
+	@$(SOURCES) VANDALWATCH_DATA_DIR="$(VANDALWATCH_DATA_DIR)" exec $(BIN)/vandalwatch run "$$@"
 
 test: setup ## Run the tests; those on real data need VANDALWATCH_TEST_DATA
 	$(BIN)/pytest
@@ -49,7 +53,7 @@ models: $(INSTALLED) ## Train the shipped models again from the folder DATA
 	$(WITH_VENV) scripts/train-shipped-models "$(DATA)"
 
 bench: setup ## Time each interface on the files in SOURCE
-	$(BIN)/python benchmarks/interfaces.py $(SOURCE)
+	@$(SOURCES) $(BIN)/python benchmarks/interfaces.py "$$@"
 
 clean: ## Remove .venv and the caches; .data stays
 	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

@@ -33,7 +33,7 @@ from vandalwatch.domain.users import UserReport
 from vandalwatch.domain.verdicts import EditReport, EditResult
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer
 from vandalwatch.runtime.settings import load_settings
-from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
+from vandalwatch.runtime.wire import compose, decode, decode_all, encode, encode_all
 from vandalwatch.v1 import alerts_pb2, edits_pb2
 from vandalwatch.v1 import gateway_pb2 as pb
 from vandalwatch.v1 import intake_pb2 as intake
@@ -95,15 +95,13 @@ class Client:
         return decode_all(self._peer.call(self._stub.SubmitEdits, request).results, EditResult)
 
     def edit(self, wiki: str, rev_id: int) -> EditReport:
-        return decode(
-            self._peer.call(self._stub.GetEdit, pb.GetEditRequest(wiki=wiki, rev_id=rev_id)).edit, EditReport
-        )
+        request = compose(pb.GetEditRequest, wiki=wiki, rev_id=rev_id)
+        return decode(self._peer.call(self._stub.GetEdit, request).edit, EditReport)
 
     def user(self, name: str, wiki: str = "") -> UserReport:
         """The wiki may be left out if only one has the name."""
-        return decode(
-            self._peer.call(self._stub.GetUser, pb.GetUserRequest(wiki=wiki, name=name)).user, UserReport
-        )
+        request = compose(pb.GetUserRequest, wiki=wiki, name=name)
+        return decode(self._peer.call(self._stub.GetUser, request).user, UserReport)
 
     def alerts(self, wanted: AlertFilter = _ALL, order: AlertOrder = AlertOrder.NEWEST) -> Iterator[Alert]:
         """Every alert that matches, fetched a page at a time."""
@@ -121,7 +119,7 @@ class Client:
 
     def groups(self, wiki: str = "") -> Iterator[Group]:
         """Every group, best first, fetched a page at a time."""
-        request = pb.ListGroupsRequest(wiki=wiki, page_size=_PAGE_SIZE)
+        request = compose(pb.ListGroupsRequest, wiki=wiki, page_size=_PAGE_SIZE)
         while True:
             page = decode(self._peer.call(self._stub.ListGroups, request), GroupPage)
             yield from page.groups
@@ -133,9 +131,8 @@ class Client:
         """Changes after the cursor, or after this call, without end. It reconnects and misses nothing."""
         # Asked even when a cursor is given, so that a wrong address is an error and not an endless wait.
         now = self._peer.call(self._stub.ListAlerts, pb.ListAlertsRequest(page_size=1)).cursor
-        return self._watch(
-            pb.WatchAlertsRequest(filter=encode(wanted, alerts_pb2.AlertFilter), cursor=cursor or now)
-        )
+        alert_filter = encode(wanted, alerts_pb2.AlertFilter)
+        return self._watch(compose(pb.WatchAlertsRequest, filter=alert_filter, cursor=cursor or now))
 
     def _watch(self, request: pb.WatchAlertsRequest) -> Generator[AlertChange]:
         while True:

@@ -1,5 +1,6 @@
 """Starts one service, or all six in one process. Either way they are the same servicers, talking gRPC."""
 
+import gc
 import importlib
 import threading
 from collections.abc import Iterator, Mapping
@@ -103,6 +104,7 @@ def _started(listen: Mapping[str, str], settings: Settings) -> Iterator[Running]
             bound[name] = stack.enter_context(serving(name, service, context, address, token))
         host, port = split_address(listen[front])
         metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
+        gc.freeze()  # Else each full collection walks the libraries' million objects, and calls wait.
         log.info("serving metrics", port=metrics_port)
         yield Running(bound[front], metrics_port)
 

@@ -37,7 +37,7 @@ _TREE_PARAMETERS = {
     "num_leaves": 15,
     "min_data_in_leaf": 20,
     "feature_fraction": 0.5,
-    "lambda_l2": 20,
+    "lambda_l2": 5,
     "deterministic": True,
     "force_row_wise": True,
     "num_threads": 1,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from vandalwatch.domain.edits import EditKey
 from vandalwatch.domain.records import EditRecord
-from vandalwatch.ingestion.reverts import page_histories, with_reverts
+from vandalwatch.ingestion.reverts import EMPTY_SHA1, page_histories, with_reverts
 
 _VANDALISM = re.compile(r"[vw]andal|\brvv\b|вандал", re.IGNORECASE)
 _BARE_REVERT = re.compile(r"\W*(rv|rvt|revert(ed|ing)?)\W*", re.IGNORECASE)
@@ -18,7 +18,8 @@ def mine_labels(records: Sequence[EditRecord]) -> Iterator[tuple[EditKey, bool]]
 
     Vandalism was repaired by someone else who gave no other reason, and its author had at least half
     of their edits repaired; that leaves out disputes among regulars. A good edit survived, and its
-    author is not such a one.
+    author is not such a one. A blanking is never taken for good: pages also come back by hand, which
+    their hashes do not show.
     """
     histories = [with_reverts(history) for history in page_histories(records)]
     settled = {record.info.key: record for history in histories for record in history}
@@ -36,7 +37,7 @@ def mine_labels(records: Sequence[EditRecord]) -> Iterator[tuple[EditKey, bool]]
         mostly_repaired = 2 * repaired[author] >= edits[author]
         if key in repairs and mostly_repaired and _says_vandalism(repairs[key], record):
             yield key, True
-        elif record.revert is None and not mostly_repaired:
+        elif record.revert is None and not mostly_repaired and record.sha1 != EMPTY_SHA1:
             yield key, False
 
 

@@ -59,6 +59,6 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         build_app()(prog_name="vandalwatch")
-    except (VandalwatchError, OSError) as error:
+    except (VandalwatchError, OSError, UnicodeError) as error:
         print_problem(str(error))
         sys.exit(1)

@@ -2,7 +2,7 @@
 
 from rapidfuzz.distance import Indel
 
-# A match this short between two longer changes is chance ("of the"), not text that the editor kept.
+# A match this short between two longer replacements is chance ("of the"), not text that the editor kept.
 _CHANCE_MATCH_TOKENS = 2
 
 
@@ -14,9 +14,12 @@ def changed_tokens(old: list[str], new: list[str]) -> tuple[list[bool], list[boo
     removed, inserted = [True] * len(old), [True] * len(new)
     old_end = new_end = 0
     for block, following in zip(blocks, [*blocks[1:], end], strict=False):
-        before = max(block.a - old_end, block.b - new_end)
+        before = block.a - old_end, block.b - new_end
         old_end, new_end = block.a + block.size, block.b + block.size
-        after = max(following.a - old_end, following.b - new_end)
-        if block.size > _CHANCE_MATCH_TOKENS or block.size >= min(before, after):
+        after = following.a - old_end, following.b - new_end
+        replaced = all(map(max, before, after))  # Else the editor only added around it, or only removed.
+        if not (
+            replaced and block.size <= _CHANCE_MATCH_TOKENS and block.size < min(max(before), max(after))
+        ):
             removed[block.a : old_end] = inserted[block.b : new_end] = [False] * block.size
     return removed, inserted

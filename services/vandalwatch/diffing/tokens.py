@@ -49,7 +49,8 @@ class Tokens(NamedTuple):
 def tokenize(sentence: str) -> Tokens:
     tokens = Tokens([], [], [])
     enclosing: list[Zone] = [_LINE_ZONES.get(sentence[:1], "prose")]
-    for match in _TOKEN.finditer(sentence):
+    # By default the library gives up the interpreter lock for every token, and must then queue for it.
+    for match in _TOKEN.finditer(sentence, concurrent=False):
         text = match.group()
         tokens.texts.append(text)
         tokens.starts.append(match.start())

@@ -18,7 +18,7 @@ RADIUS = 15  # The most revisions that one revert undoes, as in MediaWiki.
 # A revision bears on the reverts and repairs of no more than this many on each side of it.
 REACH = 2 * (RADIUS + 1)
 
-_EMPTY = hashlib.sha1(b"").digest()
+EMPTY_SHA1 = hashlib.sha1(b"").digest()
 
 
 class _Match(NamedTuple):
@@ -62,7 +62,7 @@ def _earlier_texts(history: Sequence[EditRecord], position: int) -> list[_Match]
     if sha1 in (None, history[position].parent_sha1) or (position and sha1 == history[position - 1].sha1):
         return []
     # Two blankings some edits apart are two vandals, not a revert of the work between them.
-    radius = 1 if sha1 == _EMPTY else RADIUS
+    radius = 1 if sha1 == EMPTY_SHA1 else RADIUS
     matches = []
     for first in range(position - 1, max(position - radius, 0) - 1, -1):
         if first and history[first - 1].sha1 == sha1:

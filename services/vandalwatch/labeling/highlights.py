@@ -12,13 +12,16 @@ _REMOVED_CHARS = 160
 
 
 def suspect_words(
-    diff: Diff, scores: Sequence[float], flagged: bool
+    diff: Diff, marginals: Sequence[float], edit_score: float, flagged: bool
 ) -> tuple[tuple[Word, ...], tuple[Passage, ...]]:
-    """Inserted words that are more likely vandalism than not. In a flagged edit, the likeliest ones."""
+    """Inserted words that are more likely vandalism than not. In a flagged edit, the likeliest ones.
+
+    The CRF sees one sentence and no more, so its opinion of a word is scaled by that of the whole edit.
+    """
     inserted = ((sentence, i) for sentence in diff.added for i in sentence.changed_positions())
     candidates = [
-        (score, sentence, sentence.token_starts[i], sentence.token_ends[i])
-        for score, (sentence, i) in zip(scores, inserted, strict=True)
+        (edit_score * marginal, sentence, sentence.token_starts[i], sentence.token_ends[i])
+        for marginal, (sentence, i) in zip(marginals, inserted, strict=True)
         if sentence.zones[i] != "markup"
     ]
     best = max((candidate[0] for candidate in candidates), default=1.0)

@@ -43,7 +43,7 @@ class EditModel:
 
     def _verdict(self, diff: Diff, score: float, word_scores: list[float]) -> Verdict:
         flagged = score >= self.threshold
-        words, sentences = suspect_words(diff, word_scores, flagged)
+        words, sentences = suspect_words(diff, word_scores, score, flagged)
         return Verdict(
             edit_score=score,
             flagged=flagged,

@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 import structlog
 
-from vandalwatch.domain.errors import VandalwatchError
+from vandalwatch.domain.errors import UnavailableError, VandalwatchError
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, caller_deadline
 from vandalwatch.runtime.statuses import code_of
@@ -69,7 +69,9 @@ class Interceptor(grpc.ServerInterceptor):
             yield
         except VandalwatchError as error:
             code = code_of(error)
-            log.info("call refused", service=self._service, method=method, code=code.name, cause=str(error))
+            # Other errors may quote a name or a title, which is for the caller alone.
+            cause = str(error) if isinstance(error, UnavailableError) else None
+            log.info("call refused", service=self._service, method=method, code=code.name, cause=cause)
             context.abort(code, str(error))
         except Exception:
             code = grpc.StatusCode.INTERNAL

@@ -1,5 +1,6 @@
 """Serves one service, with health checks and reflection, and drains it."""
 
+import importlib
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -44,7 +45,9 @@ def serving(name: str, service: Service, context: Context, address: str, token: 
         maximum_concurrent_rpcs=MAX_CALLS,
     )
     service.register(server)
-    full_name = f"vandalwatch.v1.{name.title()}Service"
+    # Importing the contract is also what lets reflection find it.
+    (contract,) = importlib.import_module(f"vandalwatch.v1.{name}_pb2").DESCRIPTOR.services_by_name.values()
+    full_name = contract.full_name
     checks = health.HealthServicer()
     checks.set(full_name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)

@@ -31,7 +31,10 @@ def is_loopback(host: str) -> bool:
 
 
 def _checked_address(address: str) -> str:
-    split_address(address)
+    try:
+        split_address(address)
+    except SetupError as error:
+        raise ValueError(str(error)) from error
     return address
 
 

@@ -22,7 +22,15 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def encode(record: Any, message_type: type[M]) -> M:
-    return message_type(**_encoder(record.__class__, message_type.DESCRIPTOR)(record))
+    return compose(message_type, **_encoder(record.__class__, message_type.DESCRIPTOR)(record))
+
+
+def compose(message_type: type[M], **fields: object) -> M:
+    """Protobuf refuses a number that is too large, and text that is not Unicode."""
+    try:
+        return message_type(**fields)
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(f"a value cannot be sent ({error})") from error
 
 
 def encode_all(records: Iterable[object], message_type: type[M]) -> list[M]:

@@ -32,7 +32,7 @@ class Word(_message.Message):
     text: _builtins.str
     """The word as the editor wrote it."""
     score: _builtins.float
-    """The word model's probability that it is vandalism."""
+    """The word model's probability that it is vandalism, times the edit's score."""
     start: _builtins.int
     """Where it starts in the edit's new text, in code points."""
     end: _builtins.int

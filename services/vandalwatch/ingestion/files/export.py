@@ -18,6 +18,7 @@ MAX_ELEMENT_BYTES = 8 * MAX_TEXT_BYTES  # A text at the limit, however much of i
 # Uploads and log items are asked for only so that they can be dropped from memory.
 _ELEMENTS = [f"{{*}}{name}" for name in ("mediawiki", "siteinfo", "page", "revision", "upload", "logitem")]
 _BASE36_SHA1 = re.compile(r"[0-9a-z]{31}")
+_MALFORMED = "the XML is malformed"
 
 Element = etree._Element
 
@@ -29,6 +30,7 @@ class Exported:
     edit: Edit
     sha1: bytes | None
     report: Callable[[str], None]  # Names the file and the line.
+    after_gap: bool  # The page's revision before it in the file could not be read.
 
 
 @dataclass
@@ -43,6 +45,7 @@ def read_export(
 ) -> Iterator[Exported]:
     """A bad revision is reported and skipped. Bad XML ends the file with an error."""
     site = None
+    broken_page = None  # The page of the last revision, if that could not be read.
     for event, element in _events(stream):
         name, parent = _name(element), element.getparent()
         if site is None:
@@ -54,7 +57,10 @@ def read_export(
             if name == "siteinfo" and parent.getparent() is None:
                 _read_siteinfo(element, site)
             elif name == "revision" and _name(parent) == "page":
-                yield from _read_revision(element, parent, site, report)
+                exported = _read_revision(element, parent, site, report, after_gap=parent is broken_page)
+                broken_page = None if exported else parent
+                if exported:
+                    yield exported
             element.clear()
             parent.remove(element)
     if site is None:
@@ -66,23 +72,20 @@ def _events(stream: io.BufferedReader) -> Iterator[tuple[str, Element]]:
         ("start", "end"),
         tag=_ELEMENTS,
         huge_tree=True,
-        resolve_entities=False,
+        resolve_entities="internal",
         remove_comments=True,
         remove_pis=True,
     )
-    line, unbroken_bytes, ended = 1, 0, False
-    while not ended:
+    line, unbroken_bytes, last_chunk = 1, 0, b""
+    while True:
         failure = None
         try:
-            chunk = stream.read1(_CHUNK_BYTES)
-            unbroken_bytes, ended = unbroken_bytes + len(chunk), not chunk
-            if ended:
-                parser.close()
-            else:
-                parser.feed(chunk)
+            if not (chunk := stream.read1(_CHUNK_BYTES)):
+                break
+            unbroken_bytes, last_chunk = unbroken_bytes + len(chunk), chunk
+            parser.feed(chunk)
         except etree.XMLSyntaxError as error:
-            cause = "the export is cut off" if ended else "the XML is malformed"
-            failure = f"line {error.lineno}: {cause} ({error.msg.partition(', line')[0].strip()})"
+            failure = _describe(error, _MALFORMED)
         except DAMAGE as error:
             failure = f"after line {line}: {describe_damage(error)}"
         # What was whole before a failure is still handed on.
@@ -95,6 +98,16 @@ def _events(stream: io.BufferedReader) -> Iterator[tuple[str, Element]]:
             )
         if failure:
             raise InvalidInputError(failure)
+    try:
+        # Closing ends the elements that are still open, half read as they are, so its events are left.
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        cause = _MALFORMED if b"</mediawiki>" in last_chunk else "the export is cut off"
+        raise InvalidInputError(_describe(error, cause)) from error
+
+
+def _describe(error: etree.XMLSyntaxError, cause: str) -> str:
+    return f"line {error.lineno}: {cause} ({error.msg.partition(', line')[0].strip()})"
 
 
 def _name(element: Element | None) -> str:
@@ -122,8 +135,8 @@ def _read_siteinfo(siteinfo: Element, site: _Site) -> None:
 
 
 def _read_revision(
-    revision: Element, page: Element, site: _Site, report: Callable[[str], None]
-) -> Iterator[Exported]:
+    revision: Element, page: Element, site: _Site, report: Callable[[str], None], after_gap: bool
+) -> Exported | None:
     line = revision.sourceline
 
     def report_here(cause: str) -> None:
@@ -150,11 +163,11 @@ def _read_revision(
         )
     except ValueError as error:
         report_here(str(error))
-        return
+        return None
     # A hidden text matches nothing, even if its hash was left in.
     sha1 = parts["text"].get("sha1") or _text(parts, "sha1") if "text" in parts else None
     digest = int(sha1, 36).to_bytes(21)[1:] if sha1 and _BASE36_SHA1.fullmatch(sha1) else None
-    yield Exported(edit, digest, report_here)
+    return Exported(edit, digest, report_here, after_gap)
 
 
 def _visible_parts(element: Element) -> dict[str, Element]:
@@ -184,5 +197,7 @@ def _wikitext(text: Element | None) -> str | None:
     """An empty element is a blank page only if it claims no bytes; else it is a stub or failed to load."""
     if text is None:
         return None
+    if len(text):
+        raise ValueError(f"<text> holds the element <{_name(text[0])}>, but wikitext must be escaped in XML")
     is_blank = text.get("bytes", "0") == "0" and (text.get("bytes") or not text.get("id"))
     return text.text or ("" if is_blank else None)

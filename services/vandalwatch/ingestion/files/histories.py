@@ -66,8 +66,8 @@ class _Page:
     def _paired(self, item: Exported) -> Revision:
         edit, latest = item.edit, self._latest
         parent, first = None, False
-        if edit.parent_id and edit.parent_id not in self._waiting:
-            parent = self._released.get(edit.parent_id)
+        if item.after_gap or (edit.parent_id and edit.parent_id not in self._waiting):
+            parent = self._released.get(edit.parent_id or 0)
         # No parent is named, or one from the future, as happens to imported revisions: time decides.
         elif self._earliest_time is None or edit.timestamp < self._earliest_time:
             first = True

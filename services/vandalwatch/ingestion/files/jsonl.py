@@ -72,7 +72,7 @@ def read_jsonl(
             number += 1
             try:
                 if fields := _parse(line):
-                    yield admit(_edit({"wiki": wiki, **fields})), fields
+                    yield admit(_edit(fields | {"wiki": fields.get("wiki") or wiki})), fields
             except InvalidInputError as error:
                 report(f"line {number}: {error}")
     except (*DAMAGE, UnicodeError) as error:

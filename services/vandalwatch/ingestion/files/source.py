@@ -44,12 +44,12 @@ class FileSource:
 
     def fingerprint(self) -> str:
         """Equal for two sources only if they give the same revisions in the same order."""
+        if not self.rereadable:
+            return os.urandom(32).hex()
         digest = hashlib.sha256(f"{version('vandalwatch')} {self._wiki}".encode())
         for path in self._paths:
             with path.open("rb") as file:
-                digest.update(
-                    hashlib.file_digest(file, "sha256").digest() if self.rereadable else os.urandom(32)
-                )
+                digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
 
     def revisions(self) -> Iterator[Revision]:

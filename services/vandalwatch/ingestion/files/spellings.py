@@ -9,6 +9,9 @@ from dateutil import parser
 _MEDIAWIKI_TIME = re.compile(r"(19|20|21)\d{12}")
 _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
+# The parser would read GMT+1 as POSIX does, an hour behind; and it does not know MediaWiki's "(UTC)".
+_UTC_NAME = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(UTC\)$")
+_MAYBE_DECIMAL = re.compile(r"\d{1,3}\.\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(?:([, '_\u00a0\u202f])\d{3})(?:\1\d{3})*|\d{1,3}(?:\.\d{3}){2,}")
 _LATEST_UNIX_S = 10**10  # The year 2286: a larger number counts thousandths or less.
 
@@ -39,19 +42,20 @@ def _parse_time(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return _parse_free_time(text)
+        return _parse_free_time(_UTC_NAME.sub("", text))
 
 
 def _parse_free_time(text: str) -> datetime:
-    # Two readings differ if the day and the month can swap, or if a part has to come from the default.
+    # The readings differ if day, month and year can swap, or if a part has to come from the default.
     day_first = not _YEAR_FIRST.match(text)
     with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
         try:
             one = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC))
             other = parser.parse(text, default=datetime(2004, 3, 2, tzinfo=UTC), dayfirst=day_first)
+            third = parser.parse(text, default=one, yearfirst=True)
         except parser.UnknownTimezoneWarning as warning:
             raise _AmbiguousError("names its time zone by an ambiguous abbreviation") from warning
-    if one != other:
+    if not one == other == third:
         raise _AmbiguousError("can be read as more than one date")
     return one
 
@@ -62,6 +66,8 @@ def ungrouped(value: object) -> object:
         raise ValueError("is true or false, not a whole number")
     if isinstance(value, float) and abs(value) > 2**53:
         raise ValueError("has lost digits as a floating-point number")
+    if isinstance(value, str) and _MAYBE_DECIMAL.fullmatch(value.strip()):
+        raise ValueError(f"is {value!r}, where the point may mark thousands or decimals")
     if isinstance(value, str) and _GROUPED.fullmatch(value.strip()):
         return re.sub(r"\D", "", value)
     return value

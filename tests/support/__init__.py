@@ -1,0 +1,1 @@
+"""Invented inputs, and the means to run and compare platforms."""

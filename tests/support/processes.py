@@ -1,0 +1,77 @@
+"""Runs the command as real processes."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+from vandalwatch.targets import SERVICES
+
+COMMAND = [sys.executable, "-m", "vandalwatch"]
+_GIVE_UP_S = 120  # Only so that a broken test ends.
+
+
+def eventually(condition):
+    give_up_at = time.monotonic() + _GIVE_UP_S
+    while not (result := condition()):
+        assert time.monotonic() < give_up_at, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def environment(**settings):
+    return os.environ | {f"VANDALWATCH_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def free_ports(count):
+    """From below the range that the kernel hands to outgoing connections, which could take one first."""
+    ports = []
+    for port in range(21_000 + os.getpid() % 5000, 32_000):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)):
+                ports.append(port)
+        if len(ports) == count:
+            return ports
+    raise AssertionError("no free ports")
+
+
+class Services:
+    """Six `serve` processes on one database."""
+
+    def __init__(self, stack, database_url, log_dir):
+        self._stack, self._log_dir, self.processes = stack, log_dir, {}
+        self.database_url = database_url
+        self.addresses = {
+            name: f"127.0.0.1:{port}" for name, port in zip(SERVICES, free_ports(6), strict=True)
+        }
+        addresses = {f"{name}_address": address for name, address in self.addresses.items()}
+        self.environment = environment(database_url=database_url, metrics_port=0, **addresses)
+
+    def start(self, *names):
+        for name in names:
+            with (self._log_dir / name).open("w") as log:
+                self.processes[name] = subprocess.Popen(
+                    [*COMMAND, "serve", name], stderr=log, env=self.environment
+                )
+            self._stack.enter_context(self.processes[name])
+            self._stack.callback(self.processes[name].kill)
+        for name in names:
+            eventually(lambda name=name: self.metrics_port(name))
+
+    def logs(self, name):
+        *whole_lines, _ = (self._log_dir / name).read_text().split("\n")
+        return [json.loads(line) for line in whole_lines]
+
+    def metrics_port(self, name):
+        return next((line["port"] for line in self.logs(name) if line["event"] == "serving metrics"), None)
+
+
+@contextmanager
+def six_services(database_url, log_dir):
+    with ExitStack() as stack:
+        services = Services(stack, database_url, log_dir)
+        services.start(*SERVICES)
+        yield services

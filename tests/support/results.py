@@ -1,0 +1,64 @@
+"""Compares what a platform has stored with what offline scoring finds."""
+
+import json
+from dataclasses import replace
+
+import psycopg
+import pytest
+
+from vandalwatch.client import AlertFilter, AlertKind, AlertStatus
+from vandalwatch.store import edits
+from vandalwatch.store.database import Database
+
+TOLERANCE = 1e-5
+
+
+def close(score):
+    return None if score is None else pytest.approx(score, abs=TOLERANCE)
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def assert_same_edits(stored, findings):
+    assert stored.keys() == {report.info.key for report in findings.edits}
+    for report in findings.edits:
+        verdict = replace(report.verdict, edit_score=close(report.verdict.edit_score))
+        assert stored[report.info.key] == replace(
+            report, verdict=verdict, user_score=close(report.user_score)
+        )
+
+
+def assert_same_results(client, database_url, findings, wiki=""):
+    """The same scores, words, reverts, alerts and groups."""
+    with Database(database_url) as database, database.transaction() as transaction:
+        assert_same_edits(
+            edits.reports(transaction, (report.info.key for report in findings.edits)), findings
+        )
+    for user in findings.users:
+        assert replace(client.user(user.user, user.wiki), events=()) == replace(
+            user, user_score=close(user.user_score)
+        )
+
+    edit_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.EDIT))
+    assert {alert.edit.info.key: alert.status for alert in edit_alerts} == {
+        report.info.key: AlertStatus.RESOLVED if report.revert else AlertStatus.OPEN
+        for report in findings.edits
+        if report.alert
+    }
+    user_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.USER))
+    assert {alert.subject: alert.timestamp for alert in user_alerts if alert.episode == 1} == {
+        user.user: user.first_alert_time for user in findings.users if user.first_alert_time
+    }
+    assert {group.id: group for group in client.groups(wiki)} == {
+        group.id: replace(group, score=close(group.score)) for group in findings.groups
+    }
+
+
+def snapshot(database_url):
+    """A digest of every row, with the transaction that last wrote it."""
+    with psycopg.connect(database_url) as connection:
+        tables = connection.execute("select tablename from pg_tables where schemaname = 'public'").fetchall()
+        digest = "select md5(string_agg(xmin::text || t::text, '' order by t::text)) from {} t"
+        return {table: connection.execute(digest.format(table)).fetchone()[0] for (table,) in tables}

@@ -1,0 +1,246 @@
+from dataclasses import replace
+from datetime import timedelta
+from itertools import islice
+from urllib.request import urlopen
+
+import grpc
+import pytest
+
+from support.inputs import INSULTS, PAGE, START, VANDALISED, busy_wiki, edit, history
+from support.processes import eventually, free_ports
+from support.results import snapshot
+from vandalwatch import client as client_module
+from vandalwatch.client import (
+    AlertFilter,
+    AlertKind,
+    AlertOrder,
+    AlertStatus,
+    Client,
+    InvalidInputError,
+    NotFoundError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from vandalwatch.diffing.differ import Differ
+from vandalwatch.domain.edits import MAX_TEXT_BYTES
+from vandalwatch.domain.errors import SetupError
+from vandalwatch.ingestion.admission import admit
+from vandalwatch.runtime.settings import Settings
+from vandalwatch.targets import all_services
+from vandalwatch.v1 import edits_pb2, gateway_pb2, gateway_pb2_grpc, intake_pb2
+
+EDITS_ONLY = AlertFilter(kind=AlertKind.EDIT)
+
+
+@pytest.fixture
+def stub(platform):
+    with grpc.insecure_channel(platform.address) as channel:
+        yield gateway_pb2_grpc.GatewayServiceStub(channel)
+
+
+def test_scoring_stores_nothing_and_agrees_with_submitting(client, database_url):
+    before = snapshot(database_url)
+    (scored,) = client.score_edits([edit()])
+    assert snapshot(database_url) == before
+    assert " ".join(word.text for word in scored.report.verdict.words) == INSULTS[2]
+    (submitted,) = client.submit_edits([edit()])
+    assert submitted.report.user_score > 0
+    assert replace(submitted.report, user_score=None) == scored.report
+    assert client.edit("enwiki", 1) == submitted.report
+
+
+def test_only_the_texts_are_needed_to_score_but_not_to_submit(stub):
+    bare = edits_pb2.Edit(old_text=PAGE, new_text=VANDALISED)
+    assert stub.ScoreEdits(intake_pb2.ScoreEditsRequest(edits=[bare])).results[0].report.alert
+    bare.wiki, bare.title, bare.rev_id = "enwiki", "Bridge", 1
+    assert (
+        "timestamp is missing"
+        in stub.SubmitEdits(intake_pb2.SubmitEditsRequest(edits=[bare])).results[0].error
+    )
+
+
+def test_a_bad_edit_gets_its_own_error_and_a_heavy_one_its_score(client):
+    edits = [
+        edit(1),
+        edit(2, wiki=""),
+        edit(3, new_text="a" * (MAX_TEXT_BYTES + 1)),
+        edit(4, new_text="a" * MAX_TEXT_BYTES),
+    ]
+    results = client.submit_edits(edits)
+    assert [result.report and result.report.alert for result in results] == [True, None, None, True]
+    assert results[1].error == "wiki is empty"
+    assert "the limit is 16 MiB" in results[2].error
+
+
+def test_an_edit_that_breaks_a_service_is_recorded_holds_nothing_up_and_can_be_retried(client, monkeypatch):
+    sound = Differ.diff
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Differ, "diff", lambda self, change: sound(self, None if "jinx" in change.new_text else change)
+        )
+        results = client.submit_edits([edit(1), edit(2, new_text="jinx"), edit(3)])
+    assert [result.report.verdict.edit_score is None for result in results] == [False, True, False]
+    assert (
+        client.edit("enwiki", 2).verdict.unscored_reason
+        == "the diffing service failed; its log has the cause"
+    )
+    assert client.submit_edits([edit(2, new_text="jinx")])[0].report.verdict.edit_score is not None
+
+
+def test_text_is_stored_as_text(client):
+    name, title = "Robert'); drop table edits;-- %s {key}", 'A\\b "c" 🙂'
+    (result,) = client.submit_edits(
+        [edit(user=name, title=title, comment="a\0b", new_text=f"{VANDALISED} \0poop")]
+    )
+    assert (result.report.info.title, result.report.info.comment) == (title, "a\ufffdb")
+    assert client.user(name).edits == 1
+    assert [alert.edit.info.user for alert in client.alerts(AlertFilter(user=name))] == [name]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda c: c.edit("enwiki", 9), NotFoundError, "revision 9 of 'enwiki' is not stored"),
+        (lambda c: c.user("Nobody"), NotFoundError, "no edit by 'Nobody'"),
+        (lambda c: c.edit("enwiki", 2**70), InvalidInputError, "out of range"),
+        (lambda c: c.user("caf\udce9"), InvalidInputError, "cannot be sent"),
+        (lambda c: c.user("a\0b"), InvalidInputError, "cannot hold"),
+        (lambda c: c.submit_edits([edit(old_text=None)] * 1001), InvalidInputError, "the limit is 1,000"),
+        (
+            lambda c: c.score_edits([edit(new_text="a" * MAX_TEXT_BYTES)] * 5),
+            InvalidInputError,
+            "the limit is 64 MiB",
+        ),
+        (lambda c: c.score_edits([replace(edit(), rev_id=2**70)]), InvalidInputError, "out of range"),
+        (lambda c: next(c.watch_alerts(cursor="soon")), InvalidInputError, "cursor is not one"),
+        (lambda c: next(c.watch_alerts(cursor="99")), InvalidInputError, "ahead of the feed"),
+        (lambda c: c.import_revisions("", 0, []), InvalidInputError, "needs a source"),
+    ],
+)
+def test_a_wrong_call_raises_an_error_that_names_the_cause(client, call, error, message):
+    with pytest.raises(error, match=message):
+        call(client)
+
+
+def test_a_name_on_two_wikis_needs_its_wiki(client):
+    client.submit_edits(
+        [edit(1, user="Ann Lee"), edit(1, user="Ann Lee", wiki="dewiki"), edit(2, user="Ann Lee")]
+    )
+    with pytest.raises(InvalidInputError, match="dewiki, enwiki"):
+        client.user("Ann Lee")
+    assert [scored.event.rev_id for scored in client.user("Ann_Lee", "enwiki").events] == [1, 2]
+
+
+def test_lists_are_paged_sorted_and_filtered(client, stub, monkeypatch):
+    edits = busy_wiki(0, 300)
+    client.submit_edits(edits[200:])
+    client.import_revisions("old", 0, map(admit, edits[:200]))
+    totals = eventually(lambda: client.finish_import("old", ["enwiki"]).totals)
+    whole, groups = list(client.alerts()), list(client.groups())
+    assert (len(whole), len(groups)) == (totals.edit_alerts + totals.user_alerts, totals.groups)
+
+    monkeypatch.setattr(client_module, "_PAGE_SIZE", 7)
+    assert list(client.alerts()) == sorted(whole, key=lambda a: (a.timestamp, a.id), reverse=True)
+    assert list(client.alerts(order=AlertOrder.RISKIEST)) == sorted(
+        whole, key=lambda a: (a.score, a.id), reverse=True
+    )
+    for wanted, matches in [
+        (AlertFilter(status=AlertStatus.OPEN), lambda a: a.status == "open"),
+        (AlertFilter(kind=AlertKind.USER), lambda a: a.kind == "user"),
+        (AlertFilter(user="Troll"), lambda a: a.edit.info.user == "Troll"),
+        (AlertFilter(live_only=True), lambda a: not a.backfill),
+    ]:
+        assert [] != list(client.alerts(wanted)) == list(filter(matches, whole)) != whole
+    assert list(client.alerts(AlertFilter(wiki="dewiki"))) == []
+    assert all(alert.backfill == (int(alert.subject) <= 200) for alert in client.alerts(EDITS_ONLY))
+    with pytest.raises(grpc.RpcError, match="page token"):
+        stub.ListAlerts(gateway_pb2.ListAlertsRequest(page_token="x"))
+
+
+def test_groups_are_paged_even_when_their_scores_tie(client, monkeypatch):
+    client.submit_edits(
+        edit(n, title=f"Page {n // 2}", user=f"192.0.2.{n}", old_text=f"{n}\n{PAGE}") for n in range(2, 12)
+    )
+    eventually(lambda: client.finish_import("none", ["enwiki"]).totals)
+    whole = list(client.groups())
+    monkeypatch.setattr(client_module, "_PAGE_SIZE", 2)
+    assert len(whole) == 5
+    assert list(client.groups("enwiki")) == whole
+
+
+def test_a_watcher_sees_an_alert_raised_once_and_resolved_and_can_resume(client):
+    first, vandalism, repair = history(("Ann", PAGE), ("192.0.2.1", VANDALISED), ("Ann", PAGE))
+    client.submit_edits([edit(50, title="Before the watch")])
+    changes = client.watch_alerts(EDITS_ONLY)
+    for batch in ([first, vandalism], [vandalism], [repair], [edit(60, title="Another")]):
+        client.submit_edits(batch)
+    seen = list(islice(changes, 3))
+    assert [(c.alert.subject, c.alert.status, c.new) for c in seen] == [
+        ("2", "open", True),
+        ("2", "resolved", False),
+        ("60", "open", True),
+    ]
+    assert list(islice(client.watch_alerts(EDITS_ONLY, seen[0].cursor), 2)) == seen[1:]
+    assert next(client.watch_alerts(cursor="0")).alert.subject == "50"
+
+
+def test_an_alert_on_what_turns_out_to_be_a_repair_is_withdrawn(client):
+    first, removal, repair = history(("Ann", VANDALISED), ("Ben", PAGE), ("192.0.2.1", VANDALISED))
+    assert client.submit_edits([repair])[0].report.alert
+    client.submit_edits([first, removal])
+    assert "3" not in [alert.subject for alert in client.alerts()]
+    assert [alert.subject for alert in client.alerts(AlertFilter(status=AlertStatus.WITHDRAWN))] == ["3"]
+
+
+def test_a_watcher_outlives_a_restart_and_misses_nothing(database_url):
+    settings = Settings(
+        database_url=database_url, gateway_address=f"127.0.0.1:{free_ports(1)[0]}", metrics_port=0
+    )
+    with Client(settings.gateway_address) as watcher:
+        with all_services(settings):
+            changes = watcher.watch_alerts(EDITS_ONLY)
+            watcher.submit_edits([edit(1)])
+            assert next(changes).alert.subject == "1"
+        with pytest.raises(UnavailableError):
+            watcher.edit("enwiki", 1)
+        with all_services(settings), Client(settings.gateway_address) as submitter:
+            submitter.submit_edits([edit(2, title="Another", timestamp=START + timedelta(days=1))])
+            assert next(changes).alert.subject == "2"
+
+
+def test_metrics_count_live_alerts_but_not_backfill(client, platform):
+    client.submit_edits([edit(1)])
+    client.import_revisions("old", 0, [admit(edit(2, title="Another"))])
+    with urlopen(f"http://127.0.0.1:{platform.metrics_port}/metrics") as response:
+        lines = response.read().decode().splitlines()
+    assert 'vandalwatch_live_alerts_total{kind="edit"} 1.0' in lines
+    assert 'vandalwatch_edits_stored_total{origin="import"} 1.0' in lines
+    assert 'vandalwatch_grpc_requests_total{code="OK",method="JudgeEdits",service="labeling"} 2.0' in lines
+
+
+def test_beyond_loopback_it_does_not_start_without_a_token(database_url):
+    settings = Settings(database_url=database_url, gateway_address="0.0.0.0:0")
+    with pytest.raises(SetupError, match="needs VANDALWATCH_TOKEN"), all_services(settings):
+        pass
+
+
+def test_with_a_token_every_call_needs_it(database_url):
+    token = "sixteen-or-more-characters"
+    with all_services(Settings(database_url=database_url, token=token)) as running:
+        with Client(running.address, token) as client:
+            assert client.submit_edits([edit()])[0].report.alert
+        with Client(running.address, token[:-1]) as client, pytest.raises(UnauthenticatedError):
+            client.edit("enwiki", 1)
+        with grpc.insecure_channel(running.address) as channel:
+            for method in gateway_pb2.DESCRIPTOR.services_by_name["GatewayService"].methods:
+                with pytest.raises(grpc.RpcError) as refusal:
+                    next(
+                        channel.unary_stream(f"/vandalwatch.v1.GatewayService/{method.name}")(b"", timeout=60)
+                    )
+                assert refusal.value.code() is grpc.StatusCode.UNAUTHENTICATED
+
+
+def test_a_second_platform_cannot_take_the_same_port(platform, database_url):
+    settings = Settings(database_url=database_url, gateway_address=platform.address)
+    with pytest.raises(SetupError, match="is it in use"), all_services(settings):
+        pass

@@ -1,0 +1,120 @@
+import json
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+
+from support.inputs import busy_wiki, edit
+from support.processes import eventually
+from support.results import assert_same_results
+from vandalwatch.client import Client
+from vandalwatch.domain.alerts import AlertFilter
+from vandalwatch.domain.errors import SetupError, UnavailableError
+from vandalwatch.domain.records import EditRecord
+from vandalwatch.domain.verdicts import Verdict
+from vandalwatch.ingestion.admission import admit
+from vandalwatch.ingestion.recording import Judged, record
+from vandalwatch.models.bundle import Bundle, load_bundles
+from vandalwatch.offline import score_revisions
+from vandalwatch.runtime.settings import Settings
+from vandalwatch.scoring.model import UserModel
+from vandalwatch.store import alerts, models
+from vandalwatch.store.database import Database
+from vandalwatch.store.schema import MIGRATIONS
+from vandalwatch.targets import all_services, bring_up_to_date
+
+
+def flagged(wiki):
+    return [Judged(EditRecord.of(admit(edit(wiki=wiki)), Verdict(edit_score=0.9, flagged=True)), None)]
+
+
+def test_replicas_that_start_together_migrate_once_and_install_the_shipped_models(database_url, bundles):
+    with Database(database_url) as database, ThreadPoolExecutor() as replicas:
+        upkeep = list(replicas.map(lambda _: bring_up_to_date(database, Settings()), range(4)))
+        assert [name for each in upkeep for name in each.migrations] == sorted(
+            p.stem for p in MIGRATIONS.iterdir()
+        )
+        with database.transaction() as transaction:
+            assert models.current_bundles(transaction, "") == bundles
+
+
+def test_a_database_from_a_later_release_is_refused(database):
+    with database.transaction() as transaction:
+        transaction.run("schema.record", version=999)
+    with pytest.raises(SetupError, match="schema 999, from a later release"):
+        bring_up_to_date(database, Settings())
+
+
+def test_the_feed_follows_commit_order(database):
+    def commit(wiki):
+        with database.transaction() as transaction:
+            record(transaction, flagged(wiki), live=True)
+
+    def read(work):
+        with database.transaction() as transaction:
+            return work(transaction)
+
+    with ThreadPoolExecutor() as other, database.transaction() as slow:
+        record(slow, flagged("slowwiki"), live=True)
+        quick = other.submit(commit, "quickwiki")
+        eventually(
+            lambda: (
+                quick.done() or slow.connection.execute("select 1 from pg_locks where not granted").fetchone()
+            )
+        )
+        assert read(alerts.head) == 0  # Else a watcher could pass the change that is still to commit.
+    changes = read(lambda transaction: alerts.changes(transaction, AlertFilter(), 0, 9))
+    assert [change.alert.wiki for change in changes] == ["slowwiki", "quickwiki"]
+
+
+def test_the_diff_is_stored_and_the_page_is_not(client, database_url):
+    client.submit_edits([edit()])
+    with psycopg.connect(database_url) as connection:
+        layout, packed = connection.execute("select format, diff from diffs").fetchone()
+    diff = json.loads(zlib.decompress(packed))
+    assert (layout, set(diff)) == (1, {"added", "removed", "old_size", "size_change", "truncated"})
+    assert set(diff["added"][0]) == {
+        "text",
+        "start",
+        "token_starts",
+        "token_ends",
+        "zones",
+        "changed",
+        "tags",
+    }
+    assert "idiot" in str(diff)
+    assert "ferry" not in str(diff)
+
+
+def test_lost_connections_are_an_unavailable_error_and_then_replaced(database, database_url):
+    with psycopg.connect(database_url) as connection:
+        others = "datname = current_database() and pid <> pg_backend_pid()"
+        connection.execute(f"select pg_terminate_backend(pid, 60000) from pg_stat_activity where {others}")
+    with pytest.raises(UnavailableError), database.transaction() as transaction:
+        alerts.head(transaction)
+    with database.transaction() as transaction:
+        assert alerts.head(transaction) == 0
+
+
+def test_a_new_user_model_rescores_every_stored_user(database_url, bundles, tmp_path):
+    edits, shipped = busy_wiki(2, 150), bundles["users"]
+    with all_services(Settings(database_url=database_url)) as running, Client(running.address) as client:
+        client.submit_edits(edits)
+    parameters = shipped.manifest.parameters | {"prior_shift": -5.0}
+    other = Bundle.pack(shipped.manifest.model_copy(update={"parameters": parameters}), shipped.files)
+    (tmp_path / "users.zip").write_bytes(other.archive)
+    with (
+        all_services(Settings(database_url=database_url, model_dir=tmp_path)) as running,
+        Client(running.address) as client,
+    ):
+        eventually(lambda: client.finish_import("none", ["enwiki"]).totals)
+        assert_same_results(client, database_url, score_revisions(map(admit, edits), load_bundles(tmp_path)))
+
+
+def test_a_damaged_or_incompatible_bundle_is_refused(bundles):
+    shipped = bundles["users"]
+    with pytest.raises(SetupError, match="here is damaged"):
+        Bundle.unpack(shipped.archive[:900] + bytes(50) + shipped.archive[950:], "here")
+    with pytest.raises(SetupError, match="train it again"):
+        UserModel(Bundle.pack(shipped.manifest.model_copy(update={"features": "users-0"}), shipped.files))
