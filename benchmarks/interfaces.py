@@ -53,8 +53,8 @@ def time_command(what: str, *arguments: str | Path) -> None:
     if status:
         sys.exit(f"{what} failed")
     seconds = time.perf_counter() - started
-    rate = f", {edits / seconds:,.0f} edits/s" if edits > 1 else ""
-    report(what, f"{seconds:.1f} s{rate}, {usage.ru_maxrss / 1024:,.0f} MB")
+    load = f", {edits / seconds:,.0f} edits/s, {usage.ru_maxrss / 1024:,.0f} MB" if edits > 1 else ""
+    report(what, f"{seconds:.1f} s{load}")
 
 
 def time_calls(what: str, call: Callable[[Any], object], inputs: Iterable[Any]) -> None:

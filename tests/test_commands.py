@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support.inputs import SAMPLE, VANDALISED, as_line, edit, write_jsonl
+from support.inputs import INSULTS, PAGE, SAMPLE, as_line, edit, write_jsonl
 from support.processes import COMMAND, free_ports
 from support.results import json_lines
 
@@ -44,9 +44,9 @@ def test_on_a_terminal_the_words_are_coloured(cli, monkeypatch):
 @pytest.mark.parametrize("options", [(), ("--json",)])
 def test_wiki_text_cannot_drive_the_terminal(cli, platform, tmp_path, options):
     trick = "[red]x[/blink] \x1b]0;title\x07 \x9b2J \u202e :smile:"
+    fields = {"title": trick, "comment": trick, "old_text": PAGE * 8}
     edits = [
-        edit(n, user=f"{trick}{n}", title=trick, comment=trick, new_text=f"{VANDALISED} poop {trick * n}")
-        for n in (1, 2)
+        edit(n, user=f"{trick}{n}", new_text=f"{INSULTS[0]} {trick} poop{'!' * n}", **fields) for n in (1, 2)
     ]
     path = write_jsonl(tmp_path / "edits.jsonl", edits)
     cli("import", path)

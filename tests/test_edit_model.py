@@ -39,6 +39,13 @@ def test_vandalism_is_flagged_with_its_words(reports, user, old, gone, words):
 
 
 @pytest.mark.parametrize("user", EVERYONE)
+@pytest.mark.parametrize("comment", ["fixed typo", "copyedit per talk page", "revert vandalism"])
+def test_a_harmless_comment_does_not_excuse_blatant_vandalism(reports, user, comment):
+    (report,) = reports(edit(user=user, comment=comment, old_text=PAGE * 8, new_text="you all suck lol"))
+    assert report.alert
+
+
+@pytest.mark.parametrize("user", EVERYONE)
 def test_blanking_is_flagged_and_shows_what_went(reports, user):
     (report,) = reports(edit(user=user, old_text=PAGE * 8, new_text=""))
     assert report.alert

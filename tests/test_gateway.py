@@ -90,7 +90,7 @@ def test_an_edit_that_breaks_a_service_is_recorded_holds_nothing_up_and_can_be_r
 def test_text_is_stored_as_text(client):
     name, title = "Robert'); drop table edits;-- %s {key}", 'A\\b "c" 🙂'
     (result,) = client.submit_edits(
-        [edit(user=name, title=title, comment="a\0b", new_text=f"{VANDALISED} \0poop")]
+        [edit(user=name, title=title, comment="a\0b", old_text=PAGE * 8, new_text=f"{INSULTS[0]} \0poop")]
     )
     assert (result.report.info.title, result.report.info.comment) == (title, "a\ufffdb")
     assert client.user(name).edits == 1

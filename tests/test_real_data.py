@@ -17,7 +17,8 @@ def findings_of(paths, bundles):
 
 def run_until_done(database_url, *arguments):
     command = [*COMMAND, "run", *arguments, "--until-done"]
-    return subprocess.check_output(command, env=environment(database_url=database_url), text=True)
+    env = environment(database_url=database_url, gateway_address="127.0.0.1:0")
+    return subprocess.check_output(command, env=env, text=True)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_exports_as_they_really_come(cli, data, name, wiki, revisions, unscored)
 
 def test_the_malformed_export_is_kept_up_to_its_fault(cli, platform, data):
     status, out, err = cli("import", data / "export-formats/malformed.bz2", "--json")
-    assert (status, json_lines(out)[0]["new"]) == (1, 85)
+    assert (status, json_lines(out)[0]["new"]) == (1, 72)
     assert "malformed.bz2: line 3191: a <page> opens inside another <page>" in err
 
 

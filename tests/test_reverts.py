@@ -51,6 +51,11 @@ def test_in_an_edit_war_only_those_who_restore_the_standing_text_repair():
     assert [record.repair for record in settled("ABABA")] == [False, False, True, False, True]
 
 
+def test_a_revert_that_goes_further_back_is_not_held_against_an_earlier_one():
+    assert reverted_by("ABCBA") == {2: 5, 3: 4}
+    assert not settled("ABCBAB")[-1].repair
+
+
 def test_a_revert_is_found_without_the_revision_that_it_restores():
     vandalism, repair = with_reverts(records(history(("Ann", "A"), ("Imp", "B"), ("Ann", "A"))[1:]))
     assert (vandalism.found_revert.rev_id, repair.repair) == (3, True)

@@ -8,6 +8,7 @@ from vandalwatch.cli.terminal import inert
 from vandalwatch.domain.verdicts import Passage, Word
 
 _CONTEXT_CHARS = 60
+_MARKED_CHARS = 200  # Two or three lines show what kind of junk it is.
 
 
 def highlighted(sentence: Passage, words: Iterable[Word], brackets: bool) -> Text:
@@ -16,7 +17,7 @@ def highlighted(sentence: Passage, words: Iterable[Word], brackets: bool) -> Tex
     spans: list[tuple[int, int]] = []
     for word in words:
         start, end = word.start - sentence.start, word.end - sentence.start
-        if 0 <= start < len(source):
+        if 0 <= start < (min(spans[0][0] + _MARKED_CHARS, len(source)) if spans else len(source)):
             joins = spans and not source[spans[-1][1] : start].strip()
             spans.append((spans.pop()[0] if joins else start, end))
     position = max(spans[0][0] - _CONTEXT_CHARS, 0)

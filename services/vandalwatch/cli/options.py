@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 Files = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="Export XML or edit JSONL, plain or compressed.")
+    list[Path], typer.Argument(metavar="FILE", help="Export XML or edit JSONL, plain or compressed.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 FallbackWiki = Annotated[
@@ -19,6 +19,6 @@ Limit = Annotated[
 BatchSize = Annotated[
     int, typer.Option(min=1, max=1000, help="Edits a batch. The results do not depend on it.")
 ]
-Treebanks = Annotated[list[Path], typer.Argument(metavar="CONLLU...", help="Universal Dependencies files.")]
+Treebanks = Annotated[list[Path], typer.Argument(metavar="CONLLU", help="Universal Dependencies files.")]
 Lang = Annotated[str, typer.Option(help="The treebanks' language code.")]
 UserDataset = Annotated[Path, typer.Argument(metavar="ZIP", help="The UMDWikipedia dataset.")]

@@ -3,6 +3,9 @@
 In the history A B C A', where A' has the text of A, the revision A' reverts B and C. It is also a
 repair, because A still stood. If B' then brings back the text of B, it reverts A' but is no repair:
 it restores text that had been thrown out.
+
+In A B C B' A', the revert A' goes further back than B' did. That finishes the work of B', so B' does
+not count as reverted: else patrollers who roll back too little would look like vandals.
 """
 
 import hashlib
@@ -39,15 +42,19 @@ def page_histories(records: Iterable[EditRecord]) -> Iterator[list[EditRecord]]:
 def with_reverts(history: Sequence[EditRecord]) -> list[EditRecord]:
     """One page's history with `found_revert` and `repair` worked out anew."""
     undone: list[Revert | None] = [None] * len(history)
-    repairs = [False] * len(history)
+    repairs, thrown_out = [False] * len(history), [False] * len(history)
+    reached: dict[int, int] = {}  # The first revision that each revert undid.
     for position, record in enumerate(history):
         matches = _earlier_texts(history, position)
         if not matches:
             continue
-        repairs[position] = any(match.holder is None or undone[match.holder] is None for match in matches)
+        repairs[position] = any(match.holder is None or not thrown_out[match.holder] for match in matches)
         revert = Revert(record.info.timestamp, record.info.user, record.info.rev_id)
-        for reverted in range(matches[0].first_undone, position):
-            undone[reverted] = undone[reverted] or revert
+        first = reached[position] = matches[0].first_undone
+        for reverted in range(first, position):
+            thrown_out[reverted] = True
+            if reached.get(reverted, -1) < first:
+                undone[reverted] = undone[reverted] or revert
     return [
         record
         if (record.found_revert, record.repair) == (revert, repair)

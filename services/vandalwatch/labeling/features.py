@@ -41,7 +41,8 @@ class TextModels:
             "crf_mean": sum(scores) / len(scores) if scores else -1.0,
             "inserted_bag": bag_score(self.text_weights, text_bag(diff.added)),
             "removed_bag": bag_score(self.text_weights, text_bag(diff.removed)),
-            "comment_bag": bag_score(self.comment_weights, comment_bag(info.comment)),
+            # A vandal can type "fixed typo" too, so a comment's words only ever count against an edit.
+            "comment_bag": max(bag_score(self.comment_weights, comment_bag(info.comment)), 0.0),
             **_context(info, diff),
             **inserted.counts("inserted"),
             **removed.counts("removed"),

@@ -26,7 +26,10 @@ def suspect_words(
     ]
     best = max((candidate[0] for candidate in candidates), default=1.0)
     bar = SUSPECT_SCORE * best if flagged else SUSPECT_SCORE
-    suspects = heapq.nlargest(MAX_WORDS, (c for c in candidates if c[0] >= bar), key=lambda c: c[0])
+    suspects = [candidate for candidate in candidates if candidate[0] >= bar]
+    # Of too many, the worst sentences are kept whole. The worst words would leave them marked in patches.
+    peaks = {sentence.start: score for score, sentence, _, _ in sorted(suspects, key=lambda c: c[0])}
+    suspects = heapq.nlargest(MAX_WORDS, suspects, key=lambda c: peaks[c[1].start])
     suspects.sort(key=lambda c: c[1].start + c[2])
     words = (
         Word(s.text[start:end], score, s.start + start, s.start + end) for score, s, start, end in suspects

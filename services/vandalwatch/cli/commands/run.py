@@ -21,7 +21,7 @@ _GROUPS_SHOWN = 2
 
 def run(
     sources: Annotated[
-        list[Path] | None, typer.Argument(metavar="[SOURCE...]", help="Files to import first.")
+        list[Path] | None, typer.Argument(metavar="SOURCE", help="Files to import first.")
     ] = None,
     until_done: Annotated[
         bool, typer.Option("--until-done", help="Exit when the files are through.")
