@@ -80,6 +80,18 @@ def test_defaults_and_unknown_keys(tmp_path):
     assert read_one(tmp_path, title=1984).info.title == "1984"
 
 
+def test_stray_spaces_make_no_new_name(tmp_path):
+    names = {"wiki": " dewiki ", "title": "Pellam\u00a0Bridge", "user": "192.0.2.1\t"}
+    assert read_one(tmp_path, **names) == admit(edit(wiki="dewiki"))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_list_gets_one_message_that_says_what_to_do(tmp_path, indent):
+    revisions, (problem,) = read(tmp_path, json.dumps([json.loads(as_line(edit()))], indent=indent))
+    assert revisions == []
+    assert "a JSON list, not one edit a line" in problem
+
+
 def test_null_text_is_not_available_and_empty_text_is_a_blank_page(tmp_path):
     assert read_one(tmp_path, old_text=None).change is None
     assert read_one(tmp_path, old_text="").change.old_size == 0

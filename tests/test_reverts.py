@@ -31,7 +31,8 @@ def test_a_revert_reaches_back_over_fifteen_revisions(distance, found):
     assert reverted_by(texts) == (dict.fromkeys(range(2, distance + 2), distance + 2) if found else {})
 
 
-def test_an_edit_that_changes_nothing_reverts_nothing():
+def test_an_edit_that_changes_nothing_neither_reverts_nor_is_reverted():
+    assert reverted_by("ABBA") == {2: 4}
     assert reverted_by("ABB") == {}
     assert reverted_by("ABAA") == {2: 3}
 

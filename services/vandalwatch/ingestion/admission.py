@@ -30,16 +30,16 @@ def prepare(edit: Edit) -> Revision:
         raise InvalidInputError(f"old_size is {edit.old_size}, which is not a page's size")
     old, new = _encoded("old_text", edit.old_text), _encoded("new_text", edit.new_text)
     info = EditInfo(
-        wiki=edit.wiki,
+        wiki=_name(edit.wiki),
         rev_id=edit.rev_id,
-        title=edit.title,
-        user=edit.user or None,
+        title=_name(edit.title),
+        user=_name(edit.user) or None,
         timestamp=edit.timestamp,
         comment=_storable(edit.comment[:MAX_COMMENT_CHARS]) if edit.comment else None,
         parent_id=edit.parent_id or None,
         page_id=edit.page_id or None,
         namespace=namespace_of_title(edit.title) if edit.namespace is None else edit.namespace,
-        lang=(edit.lang or language_of_wiki(edit.wiki)).lower(),
+        lang=(_name(edit.lang) or language_of_wiki(_name(edit.wiki))).lower(),
         categories=tuple(_storable(category) for category in edit.categories),
     )
     change = None
@@ -59,7 +59,7 @@ def prepare(edit: Edit) -> Revision:
         sha1=None if edit.excerpt or new is None else hashlib.sha1(new).digest(),
         # An empty old text is most often a page that did not exist, which no edit can restore.
         parent_sha1=None if edit.excerpt or not old else hashlib.sha1(old).digest(),
-        revert=Revert(edit.reverted_at, edit.reverted_by or None) if edit.reverted_at else None,
+        revert=Revert(edit.reverted_at, _name(edit.reverted_by) or None) if edit.reverted_at else None,
     )
 
 
@@ -67,7 +67,7 @@ def check(revision: Revision) -> None:
     """Refuses a revision that cannot be stored, or whose facts contradict each other."""
     info, revert = revision.info, revision.revert
     for field, name in (("wiki", info.wiki), ("title", info.title)):
-        if not name.strip():
+        if not name:
             raise InvalidInputError(f"{field} is empty")
     for field in ("wiki", "title", "user", "lang"):
         check_name(field, getattr(info, field))
@@ -90,6 +90,11 @@ def check_name(field: str, name: str | None) -> None:
         raise InvalidInputError(f"{field} is longer than the limit of {MAX_NAME_BYTES} bytes")
     if name and "\0" in name:
         raise InvalidInputError(f"{field} holds a NUL character")
+
+
+def _name(name: str | None) -> str:
+    """MediaWiki has no name with these spaces, so they must not split a page's or a user's history."""
+    return (name or "").replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def _storable(text: str) -> str:

@@ -53,7 +53,7 @@ def with_reverts(history: Sequence[EditRecord]) -> list[EditRecord]:
         first = reached[position] = matches[0].first_undone
         for reverted in range(first, position):
             thrown_out[reverted] = True
-            if reached.get(reverted, -1) < first:
+            if reached.get(reverted, -1) < first and not _changes_nothing(history, reverted):
                 undone[reverted] = undone[reverted] or revert
     return [
         record
@@ -63,10 +63,16 @@ def with_reverts(history: Sequence[EditRecord]) -> list[EditRecord]:
     ]
 
 
+def _changes_nothing(history: Sequence[EditRecord], position: int) -> bool:
+    """Protecting or moving a page leaves such a revision. It can neither revert nor be reverted."""
+    record, before = history[position], history[position - 1].sha1 if position else None
+    return record.sha1 is not None and record.sha1 in (record.parent_sha1, before)
+
+
 def _earlier_texts(history: Sequence[EditRecord], position: int) -> list[_Match]:
     """Where the page had this revision's text before, nearest first."""
     sha1 = history[position].sha1
-    if sha1 in (None, history[position].parent_sha1) or (position and sha1 == history[position - 1].sha1):
+    if sha1 is None or _changes_nothing(history, position):
         return []
     # Two blankings some edits apart are two vandals, not a revert of the work between them.
     radius = 1 if sha1 == EMPTY_SHA1 else RADIUS

@@ -114,7 +114,8 @@ def _field_decoder(field: Any, value_type: Any) -> Convert:
     if field.enum_type:
         return {number: member for member, number in _enum_numbers(value_type, field).items()}.get
     if not field.message_type:
-        return tuple if field.is_repeated else _same
+        # Slicing a repeated field is two to three times as fast as iterating over it.
+        return (lambda values: tuple(values[:])) if field.is_repeated else _same
     each = _decoder(value_type, field.message_type)
     return (lambda messages: tuple(map(each, messages))) if field.is_repeated else each
 

@@ -93,6 +93,8 @@ class FileSource:
         head = stream.peek(1)[:4096].translate(None, b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
         if head.startswith(b"<"):
             return read_export(stream, report, self._wiki)
+        if head.startswith(b"[{"):
+            raise InvalidInputError("line 1: a JSON list, not one edit a line; convert it with jq -c '.[]'")
         if head and b"{" not in head:
             raise InvalidInputError("line 1: neither a MediaWiki export (XML) nor edit JSONL")
         return (Entry(*pair) for pair in read_jsonl(stream, report, self._wiki))
