@@ -1,8 +1,11 @@
 import hashlib
 from datetime import timedelta
+from itertools import groupby
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support.inputs import START, export_xml, page_xml, read, revision_xml
 from vandalwatch.ingestion.files import export, histories
@@ -62,7 +65,29 @@ def test_a_history_in_several_files_reads_as_one_whatever_their_order_and_overla
         for ids in ([5, 6], [1, 2, 3], [3, 4])
     ]
     whole = export_xml(page_xml(*(revision_xml(i, f"text {i}") for i in range(1, 7))))
-    assert read(tmp_path, *parts) == read(tmp_path, whole)
+    revisions, problems = read(tmp_path, *parts)
+    assert (sorted(revisions, key=lambda r: r.info.rev_id), problems) == read(tmp_path, whole)
+
+
+@given(
+    homes=st.lists(st.integers(0, 2), min_size=15, max_size=15),
+    order=st.permutations(range(3)),
+    named_parents=st.booleans(),
+)
+def test_pages_that_go_on_in_other_files_are_paired_across_them(tmp_path, homes, order, named_parents):
+    """Three pages of five revisions, each cut anywhere into up to three files."""
+    files, expected = [[], [], []], []
+    for first in (0, 5, 10):
+        for file, ids in groupby(range(5), key=sorted(homes[first : first + 5]).__getitem__):
+            revisions = []
+            for rev_id in (first + 1 + i for i in ids):
+                later = rev_id > first + 1
+                extra = parent(rev_id - 1) if named_parents and later else ""
+                revisions.append(revision_xml(rev_id, f"é{rev_id}", extra=extra))
+                expected.append((rev_id, (f"é{rev_id - 1}" if later else "", f"é{rev_id}")))
+            files[file].append(page_xml(*revisions, title=f"Page {first}"))
+    revisions, problems = read(tmp_path, *(export_xml(*files[i]) for i in order))
+    assert (sorted(texts(revisions)), problems) == (expected, [])
 
 
 @pytest.mark.parametrize(

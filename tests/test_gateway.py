@@ -72,6 +72,22 @@ def test_a_bad_edit_gets_its_own_error_and_a_heavy_one_its_score(client):
     assert "the limit is 16 MiB" in results[2].error
 
 
+def test_an_edit_that_cannot_be_sent_or_has_the_id_of_another_gets_its_own_error(client):
+    another = edit(1, title="Ansel Ferry", timestamp=START)
+    edits = [
+        replace(edit(), rev_id=2**70),
+        edit(1),
+        edit(2, comment="\ud83d"),
+        another,
+        edit(1, title="Moved"),
+    ]
+    results = client.submit_edits(edits)
+    assert [result.report and result.report.info.title for result in results[1::3]] == ["Pellam Bridge"] * 2
+    assert "out of range" in results[0].error
+    assert "cannot be sent" in results[2].error
+    assert "already another edit, so the one on 'Ansel Ferry' is left out" in results[3].error
+
+
 def test_an_edit_that_breaks_a_service_is_recorded_holds_nothing_up_and_can_be_retried(client, monkeypatch):
     sound = Differ.diff
     with monkeypatch.context() as patch:
@@ -111,7 +127,6 @@ def test_text_is_stored_as_text(client):
             InvalidInputError,
             "the limit is 64 MiB",
         ),
-        (lambda c: c.score_edits([replace(edit(), rev_id=2**70)]), InvalidInputError, "out of range"),
         (lambda c: next(c.watch_alerts(cursor="soon")), InvalidInputError, "cursor is not one"),
         (lambda c: next(c.watch_alerts(cursor="99")), InvalidInputError, "ahead of the feed"),
         (lambda c: c.import_revisions("", 0, []), InvalidInputError, "needs a source"),
@@ -129,6 +144,7 @@ def test_a_name_on_two_wikis_needs_its_wiki(client):
     with pytest.raises(InvalidInputError, match="dewiki, enwiki"):
         client.user("Ann Lee")
     assert [scored.event.rev_id for scored in client.user("Ann_Lee", "enwiki").events] == [1, 2]
+    assert len(list(client.alerts(AlertFilter(user="Ann_Lee", kind=AlertKind.EDIT)))) == 3
 
 
 def test_lists_are_paged_sorted_and_filtered(client, stub, monkeypatch):

@@ -52,6 +52,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         "09:05, 13 January 2024 (UTC)",
         "20240113090500",
         20240113090500,
+        20240113090500.0,
+        "2024-01-13 10:05:00 UTC +01:00",
+        "2024-01-13 10:05:00 GMT +1",
+        "2024-01-13T09-05-00",
+        "Sat Jan 13 2024 10:05:00 GMT+0100 (Central European Standard Time)",
         1705136700,
         "1705136700.0",
         1705136700000,
@@ -74,7 +79,13 @@ def test_spellings_of_a_missing_value(tmp_path, missing):
     assert read_one(tmp_path, **dict.fromkeys(keys, missing)) == admit(edit(user=None))
 
 
+def test_a_date_with_dots_has_its_day_first(tmp_path):
+    assert read_one(tmp_path, timestamp="02.01.2024 09:05").info.timestamp == TIME.replace(day=2)
+
+
 def test_defaults_and_unknown_keys(tmp_path):
+    assert read(tmp_path, as_line(edit(), note="x").replace('"x"', r'"\ud83d"')) == ([admit(edit())], [])
+    assert read_one(tmp_path, user=1984.0, parent_id="NaN", reverted_at="NaT") == admit(edit(user="1984"))
     info = read_one(tmp_path, wiki="dewiki", title="User talk:Ann", colour="blue").info
     assert (info.lang, info.namespace) == ("de", 3)
     assert read_one(tmp_path, title=1984).info.title == "1984"
@@ -109,6 +120,8 @@ def without(key):
             "'01/02/2024 10:00' can be read as more than one date",
         ),
         (as_line(edit(), timestamp="13/01/14 10:00"), "can be read as more than one date"),
+        (as_line(edit(), timestamp="202401130905"), "a Unix time or as a date"),
+        (as_line(edit(), timestamp=2024011309), "a Unix time or as a date"),
         (as_line(edit(), timestamp="March 2024"), "can be read as more than one date"),
         (as_line(edit(), timestamp="2024-01-13 09:05 CST"), "time zone"),
         (as_line(edit(), timestamp=45304.37), "timestamp '45304.37' is not a date"),

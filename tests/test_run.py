@@ -58,6 +58,27 @@ def test_it_shows_alerts_and_ctrl_c_leaves_no_process_and_loses_nothing(data_dir
     assert (summary["revisions"], summary["new"], summary["groups"]) == (25, 0, 1)
 
 
+def test_ctrl_c_during_the_start_stops_it_in_good_order(data_dir):
+    command = [*COMMAND, "run", SAMPLE]
+    with subprocess.Popen(
+        command, env=environment(data_dir=data_dir), stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert process.stderr.readline().startswith("Starting")
+        process.send_signal(signal.SIGINT)
+        _, err = process.communicate()
+    assert (process.returncode, "Traceback" in err) == (130, False)
+    assert not (data_dir / "postgres/data/postmaster.pid").exists()
+
+
+def test_ctrl_c_ends_other_commands_quietly():
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*COMMAND, "score", "/dev/stdin"], **pipes) as process:
+        print("{oops", file=process.stdin, flush=True)
+        assert "line 1: not one JSON object" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == ("", 130)
+
+
 def test_the_database_ends_even_when_run_is_killed(data_dir):
     with running(data_dir) as (process, children):
         process.kill()

@@ -8,10 +8,11 @@ from datetime import timedelta
 import psycopg
 import pytest
 
-from support.inputs import PAGE, START, busy_wiki, edit, history, write_export, write_jsonl
+from support.inputs import INSULTS, PAGE, START, busy_wiki, edit, history, write_export, write_jsonl
 from support.processes import eventually
 from support.results import assert_same_edits, assert_same_results, json_lines, snapshot
 from vandalwatch.client import AlertFilter, AlertKind
+from vandalwatch.domain.verdicts import NO_TEXT
 from vandalwatch.ingestion.admission import admit
 from vandalwatch.ingestion.files.source import FileSource
 from vandalwatch.offline import score_revisions
@@ -96,15 +97,46 @@ def test_a_late_revision_can_take_a_revert_back(client, database_url, bundles):
     assert_same_results(client, database_url, score_revisions(map(admit, edits), bundles))
 
 
-def test_a_history_imported_in_parts_has_its_reverts_and_no_false_first_revision(cli, client, tmp_path):
-    edits = history(("Ann", PAGE), ("Imp", "poop"), ("Ann", PAGE))
-    parts = [write_export(tmp_path / "1.xml", edits[:2]), write_export(tmp_path / "2.xml", edits[2:])]
-    for part in parts:
-        cli("import", part)
+@pytest.mark.parametrize("order", [1, -1], ids=["oldest first", "newest first"])
+@pytest.mark.parametrize("second_part", [2, 3], ids=["from a repair", "from vandalism"])
+def test_a_history_imported_in_parts_has_its_reverts_and_no_false_first_revision(
+    cli, client, database_url, bundles, tmp_path, order, second_part
+):
+    edits = history(("Ann", PAGE), ("Imp", "poop"), ("Ann", PAGE), ("192.0.2.1", INSULTS[0]))
+    parts = [
+        write_export(tmp_path / "1.xml", edits[:second_part]),
+        write_export(tmp_path / "2.xml", edits[second_part:]),
+    ]
+    for part in parts[::order]:
+        assert cli("import", part).status == 0
     assert client.edit("enwiki", 2).revert.rev_id == 3
-    assert client.edit("enwiki", 3).verdict.edit_score is None
+    seam = client.edit("enwiki", second_part + 1)
+    assert (seam.verdict, seam.alert) == (NO_TEXT, False)
     cli("import", *parts)
-    assert client.edit("enwiki", 3).verdict.edit_score is not None
+    assert_same_results(
+        client, database_url, score_revisions(FileSource(parts, pytest.fail).revisions(), bundles)
+    )
+
+
+def test_a_whole_history_replaces_the_score_of_a_revision_that_was_taken_for_the_first(
+    cli, client, database_url, bundles, tmp_path
+):
+    edits = history(("Ann", PAGE), ("192.0.2.1", INSULTS[0]))
+    cli("import", write_export(tmp_path / "end.xml", edits[1:]))
+    cli("import", whole := write_export(tmp_path / "whole.xml", edits))
+    assert_same_results(
+        client, database_url, score_revisions(FileSource([whole], pytest.fail).revisions(), bundles)
+    )
+    (alert,) = client.alerts()
+    assert alert.score == alert.edit.verdict.edit_score
+
+
+@pytest.mark.parametrize("command", ["score", "import"])
+def test_two_wikis_with_one_id_are_a_problem_and_not_a_repeat(cli, platform, tmp_path, command):
+    path = write_jsonl(tmp_path / "two.jsonl", [edit(1), edit(1, title="Other", timestamp=START)])
+    status, _, err = cli(command, path)
+    assert status == 1
+    assert "revision 1 of enwiki is already another edit, so the one on 'Other' is left out" in err
 
 
 def test_the_checkpoint_never_passes_an_uncommitted_batch_and_an_import_resumes_there(cli, client, tmp_path):

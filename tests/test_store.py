@@ -46,6 +46,20 @@ def test_a_database_from_a_later_release_is_refused(database):
         bring_up_to_date(database, Settings())
 
 
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("create table edits ()", '"edits" already exists'),
+        ("alter database {} set default_transaction_read_only = on", "read-only"),
+    ],
+)
+def test_a_database_that_we_cannot_use_says_why(database_url, statement, message):
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        connection.execute(statement.format(connection.info.dbname))
+    with Database(database_url) as database, pytest.raises(SetupError, match=message):
+        bring_up_to_date(database, Settings())
+
+
 def test_the_feed_follows_commit_order(database):
     def commit(wiki):
         with database.transaction() as transaction:

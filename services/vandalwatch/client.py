@@ -8,7 +8,7 @@
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
-from typing import Self
+from typing import Any, Self
 
 from vandalwatch.domain.alerts import (
     Alert,
@@ -86,13 +86,23 @@ class Client:
 
     def score_edits(self, edits: Iterable[Edit]) -> list[EditResult]:
         """Judges up to 1,000 edits, and stores nothing."""
-        request = intake.ScoreEditsRequest(edits=encode_all(edits, edits_pb2.Edit))
-        return decode_all(self._peer.call(self._stub.ScoreEdits, request).results, EditResult)
+        return self._each_answered(self._stub.ScoreEdits, intake.ScoreEditsRequest(), edits)
 
     def submit_edits(self, edits: Iterable[Edit]) -> list[EditResult]:
         """Judges and stores up to 1,000 live edits. After an error it is safe to submit them again."""
-        request = intake.SubmitEditsRequest(edits=encode_all(edits, edits_pb2.Edit))
-        return decode_all(self._peer.call(self._stub.SubmitEdits, request).results, EditResult)
+        return self._each_answered(self._stub.SubmitEdits, intake.SubmitEditsRequest(), edits)
+
+    def _each_answered(self, method: Any, request: Any, edits: Iterable[Edit]) -> list[EditResult]:
+        """An edit that cannot even be sent gets its own error too."""
+        unsent: list[EditResult | None] = []
+        for edit in edits:
+            try:
+                request.edits.append(encode(edit, edits_pb2.Edit))
+                unsent.append(None)
+            except InvalidInputError as error:
+                unsent.append(EditResult(error=str(error)))
+        answers = iter(decode_all(self._peer.call(method, request).results, EditResult))
+        return [result or next(answers) for result in unsent]
 
     def edit(self, wiki: str, rev_id: int) -> EditReport:
         request = compose(pb.GetEditRequest, wiki=wiki, rev_id=rev_id)

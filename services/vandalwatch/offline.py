@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from vandalwatch.clustering.groups import find_groups
 from vandalwatch.diffing.differ import Differ
-from vandalwatch.domain.edits import EditKey, Revision
+from vandalwatch.domain.edits import EditKey, Revision, describe_clash
 from vandalwatch.domain.groups import Group, Sighting
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.users import EventKind, UserEvent, UserKey, UserReport
 from vandalwatch.domain.verdicts import NO_TEXT, EditReport
 from vandalwatch.ingestion.batches import BATCH_EDITS, batches
-from vandalwatch.ingestion.reverts import page_histories, with_reverts
+from vandalwatch.ingestion.reverts import page_histories, settled
 from vandalwatch.labeling.model import EditModel
 from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, Bundle
 from vandalwatch.scoring.model import History, Scored, UserModel
@@ -23,13 +23,14 @@ class Findings:
     edits: list[EditReport]  # In order of time.
     users: list[UserReport]  # Riskiest first.
     groups: list[Group]  # Best first.
+    problems: list[str]  # One for each revision that was left out.
 
 
 def score_revisions(
     revisions: Iterable[Revision], bundles: Mapping[str, Bundle], batch_size: int = BATCH_EDITS
 ) -> Findings:
-    judged = _judge(revisions, bundles, batch_size)
-    records = [record for history in page_histories(judged) for record in with_reverts(history)]
+    judged, problems = _judge(revisions, bundles, batch_size)
+    records = [record for history in page_histories(judged) for record in settled(history)]
     records.sort(key=lambda record: record.page_order)
     model = UserModel(bundles[USER_MODEL])
     users = _score_users(records, model)
@@ -44,21 +45,25 @@ def score_revisions(
         edits=[record.report(user_scores.get(record.info.key)) for record in records],
         users=sorted(reports, key=lambda report: (-(report.user_score or 0), report.wiki, report.user)),
         groups=_groups(records, users),
+        problems=problems,
     )
 
 
 def _judge(
     revisions: Iterable[Revision], bundles: Mapping[str, Bundle], batch_size: int
-) -> Iterable[EditRecord]:
+) -> tuple[Iterable[EditRecord], list[str]]:
     differ, model = Differ(bundles), EditModel(bundles[EDIT_MODEL])
     records: dict[EditKey, EditRecord] = {}
+    problems = []
     for batch in batches(revisions, batch_size):
         verdicts = iter(model.judge([(r.info, differ.diff(r.change)) for r in batch if r.change]))
         for revision in batch:
             record = EditRecord.of(revision, next(verdicts) if revision.change else NO_TEXT)
             known = records.get(record.info.key)
             records[record.info.key] = known.filled_from(record) if known else record
-    return records.values()
+            if known and known.info.clashes_with(record.info):
+                problems.append(describe_clash(record.info))
+    return records.values(), problems
 
 
 def _score_users(records: list[EditRecord], model: UserModel) -> dict[UserKey, Scored]:

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TypeVar
 
 from vandalwatch.cli.reading import Reading
-from vandalwatch.cli.terminal import counted, print_json
+from vandalwatch.cli.terminal import counted, print_json, print_note
 from vandalwatch.client import Client
 from vandalwatch.domain.errors import UnavailableError
 from vandalwatch.domain.imports import BatchReceipt, Totals
@@ -40,6 +40,9 @@ class Summary:
             totals = fields.pop("totals")
             print_json([{"kind": "summary", **fields, **totals}])
             return
+        if not self.wikis:
+            print("No revision was read.", flush=True)
+            return
         totals = self.totals
         unscored = f" ({self.new_unscored:,} of them without an edit score)" if self.new_unscored else ""
         print(
@@ -62,13 +65,16 @@ class Importer:
         """Returns once the revisions, their authors' scores and the groups are all committed."""
         started, reading = time.monotonic(), self._reading
         checkpoint = self._client.checkpoint(self._source)
-        new = unscored = 0
+        new = unscored = left_out = 0
         with reading.progress_bar():
             for receipt in self._send(0 if from_start else checkpoint):
                 new, unscored = new + receipt.new, unscored + receipt.unscored
+                left_out += len(receipt.problems)
+                for problem in receipt.problems:
+                    reading.report(problem)
             totals = self._finish()
-        seconds = time.monotonic() - started
-        return Summary(reading.count, new, unscored, reading.problems, seconds, sorted(reading.wikis), totals)
+        seconds, stored = time.monotonic() - started, reading.count - left_out
+        return Summary(stored, new, unscored, reading.problems, seconds, sorted(reading.wikis), totals)
 
     def _send(self, position: int) -> Iterator[BatchReceipt]:
         sent: deque[Future[BatchReceipt]] = deque()
@@ -97,10 +103,13 @@ class Importer:
 
     def _patiently(self, call: Callable[[], T]) -> T:
         """Every call of an import is safe to repeat."""
-        give_up_at = time.monotonic() + _PATIENCE_S
+        give_up_at, told = time.monotonic() + _PATIENCE_S, False
         while True:
             try:
                 return call()
             except UnavailableError as error:
                 if time.monotonic() > give_up_at or self._abandoned.wait(_PAUSE_S):
                     raise UnavailableError(f"{error}; run the command again to resume") from error
+                if not told:
+                    print_note(f"Trying again for up to {_PATIENCE_S} s: {error}")
+                    told = True

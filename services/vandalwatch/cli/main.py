@@ -19,6 +19,7 @@ from vandalwatch.cli.commands import (
     train,
     user,
 )
+from vandalwatch.cli.signals import exit_on_interrupt
 from vandalwatch.cli.terminal import print_problem
 from vandalwatch.domain.errors import VandalwatchError
 
@@ -54,6 +55,7 @@ def _options(
 
 
 def main() -> None:
+    exit_on_interrupt()
     # gRPC's core would print, in a format of its own, the failures that we report ourselves.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]

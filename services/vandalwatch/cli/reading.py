@@ -17,7 +17,7 @@ _REVISIONS_PER_UPDATE = 50
 
 class Reading:
     def __init__(self, paths: Sequence[Path], wiki: str | None) -> None:
-        self.source = FileSource(paths, self._report, wiki)
+        self.source = FileSource(paths, self.report, wiki)
         self.problems = 0
         self.count = 0
         self.wikis: set[str] = set()
@@ -59,7 +59,7 @@ class Reading:
             )
             raise typer.Exit(1)
 
-    def _report(self, problem: str) -> None:
+    def report(self, problem: str) -> None:
         self.problems += 1
         if self.problems <= _PROBLEMS_SHOWN:
             print_problem(problem)

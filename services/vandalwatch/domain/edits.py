@@ -56,6 +56,17 @@ class EditInfo:
     def key(self) -> EditKey:
         return EditKey(self.wiki, self.rev_id)
 
+    def clashes_with(self, other: "EditInfo") -> bool:
+        """Two edits with one key, as when two private wikis keep the default id. A move keeps the time."""
+        return self.title != other.title and self.timestamp != other.timestamp
+
+
+def describe_clash(left_out: EditInfo) -> str:
+    return (
+        f"revision {left_out.rev_id} of {left_out.wiki} is already another edit, so the one on "
+        f"{left_out.title!r} is left out; if that is another wiki, give it its own id (an export's <dbname>)"
+    )
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Change:

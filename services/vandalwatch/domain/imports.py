@@ -9,6 +9,7 @@ class BatchReceipt:
 
     new: int
     unscored: int
+    problems: tuple[str, ...]  # One for each revision that was left out.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -19,6 +19,7 @@ class EditRecord:
     stated_revert: Revert | None  # What a source said.
     found_revert: Revert | None = None  # What the page's hashes show.
     repair: bool = False  # The edit restored text that was in good standing.
+    assumed_first: bool = False  # Its score rests on the guess that the page was new.
 
     @classmethod
     def of(cls, revision: Revision, verdict: Verdict) -> Self:
@@ -28,11 +29,19 @@ class EditRecord:
             sha1=revision.sha1,
             parent_sha1=revision.parent_sha1,
             stated_revert=revision.revert,
+            assumed_first=revision.assumed_first and verdict.edit_score is not None,
         )
 
+    def needs_score(self, assumed_first: bool) -> bool:
+        """Whether a repeat's score is wanted, given whether that one would be a guess."""
+        return self.unscored or (self.assumed_first and not assumed_first)
+
     def filled_from(self, repeat: Self) -> Self:
-        """A repeat fills in what was missing, and overwrites nothing."""
+        """A repeat fills in what was missing, and overwrites nothing but a guess."""
         info, other = self.info, repeat.info
+        if info.clashes_with(other):
+            return self
+        scored = repeat if not repeat.unscored and self.needs_score(repeat.assumed_first) else self
         return replace(
             self,
             info=replace(
@@ -43,7 +52,8 @@ class EditRecord:
                 page_id=info.page_id or other.page_id,
                 categories=info.categories or other.categories,
             ),
-            verdict=repeat.verdict if self.unscored and not repeat.unscored else self.verdict,
+            verdict=scored.verdict,
+            assumed_first=scored.assumed_first,
             sha1=self.sha1 or repeat.sha1,
             parent_sha1=self.parent_sha1 or repeat.parent_sha1,
             stated_revert=self.stated_revert or repeat.stated_revert,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import structlog
 
 from vandalwatch.domain.alerts import AlertKind
-from vandalwatch.domain.edits import Revision
+from vandalwatch.domain.edits import Revision, describe_clash
 from vandalwatch.domain.errors import InternalError
 from vandalwatch.domain.imports import BatchReceipt, ImportState
 from vandalwatch.domain.records import EditRecord
@@ -53,7 +53,8 @@ class Pipeline:
             sources.commit_range(transaction, source, range(position, position + len(revisions)))
             recorded = record(transaction, judged, live=False)
         self._count(recorded, "import")
-        return BatchReceipt(len(recorded.new), sum(each.unscored for each in recorded.new))
+        unscored = sum(each.unscored for each in recorded.new)
+        return BatchReceipt(len(recorded.new), unscored, tuple(map(describe_clash, recorded.clashes)))
 
     def finish_import(self, source: str, wikis: Sequence[str]) -> ImportState:
         with self._database.transaction() as transaction:
@@ -65,13 +66,15 @@ class Pipeline:
             return ImportState(0, alerts.totals(transaction, wikis))
 
     def _less_what_is_known(self, revisions: Sequence[Revision]) -> list[Revision]:
-        """Drops the text of those that have a score, and of "first" revisions that are known not to be."""
-        firsts = [revision.info for revision in revisions if revision.assumed_first]
+        """Drops the text of those that need no score."""
         with self._database.transaction() as transaction:
             stored = edits.load(transaction, (revision.info.key for revision in revisions))
-            skipped = edits.with_earlier_revisions(transaction, firsts) if firsts else set()
-        skipped |= {key for key, known in stored.items() if not known.unscored}
-        return [replace(each, change=None) if each.info.key in skipped else each for each in revisions]
+        return [
+            replace(each, change=None)
+            if (known := stored.get(each.info.key)) and not known.needs_score(each.assumed_first)
+            else each
+            for each in revisions
+        ]
 
     def _judge(self, revisions: Sequence[Revision]) -> list[Judged]:
         return [judged for batch in batches(revisions) for judged in self._judge_batch(batch)]

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from vandalwatch.domain.edits import Revert
 from vandalwatch.domain.records import EditRecord
+from vandalwatch.domain.verdicts import NO_TEXT
 
 RADIUS = 15  # The most revisions that one revert undoes, as in MediaWiki.
 # A revision bears on the reverts and repairs of no more than this many on each side of it.
@@ -37,6 +38,15 @@ def page_histories(records: Iterable[EditRecord]) -> Iterator[list[EditRecord]]:
         pages[record.info.wiki, record.info.title].append(record)
     for history in pages.values():
         yield sorted(history, key=lambda record: record.page_order)
+
+
+def settled(history: Sequence[EditRecord]) -> list[EditRecord]:
+    """One page's history with its reverts, and with no score for a later revision taken for the first."""
+    first, *later = with_reverts(history)
+    return [
+        first,
+        *(replace(r, verdict=NO_TEXT, assumed_first=False) if r.assumed_first else r for r in later),
+    ]
 
 
 def with_reverts(history: Sequence[EditRecord]) -> list[EditRecord]:

@@ -5,7 +5,7 @@ from functools import partial
 
 import grpc
 
-from vandalwatch.domain.edits import MAX_BATCH_EDITS, Edit, Revision
+from vandalwatch.domain.edits import MAX_BATCH_EDITS, Edit, Revision, describe_clash
 from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.domain.verdicts import EditReport, EditResult
 from vandalwatch.ingestion.admission import admit, check, check_name, prepare
@@ -76,7 +76,9 @@ def _each_answered(
             accepted[position] = to_revision(decode(message, Edit))
         except InvalidInputError as error:
             results[position] = EditResult(error=str(error))
-    results.update(zip(accepted, map(EditResult, process(list(accepted.values()))), strict=True))
+    for (position, revision), report in zip(accepted.items(), process(list(accepted.values())), strict=True):
+        clash = revision.info.clashes_with(report.info)
+        results[position] = EditResult(error=describe_clash(revision.info)) if clash else EditResult(report)
     return encode_all((results[position] for position in range(len(messages))), verdicts_pb2.EditResult)
 
 

@@ -1,6 +1,7 @@
 """Settings, read from `VANDALWATCH_*` environment variables and checked at the start."""
 
 import ipaddress
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Literal
@@ -47,6 +48,7 @@ def _checked_token(token: SecretStr) -> SecretStr:
 
 
 Address = Annotated[str, AfterValidator(_checked_address)]
+Folder = Annotated[Path, BeforeValidator(os.path.expanduser)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
@@ -54,9 +56,9 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
     database_url: SecretStr | None = None
-    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
-    postgres_bin: Path | None = None
-    model_dir: Path | None = None
+    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
+    postgres_bin: Folder | None = None
+    model_dir: Folder | None = None
     token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
     log_level: LogLevel | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=MAX_PORT)

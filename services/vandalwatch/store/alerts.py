@@ -26,7 +26,7 @@ def save_for_edits(transaction: Transaction, records: Iterable[EditRecord], back
             "subject": str(record.info.rev_id),
             "episode": 1,
             "status": record.alert_status or AlertStatus.WITHDRAWN,
-            "score": record.verdict.edit_score,
+            "score": record.verdict.edit_score or 0.0,
             "occurred_at": record.info.timestamp,
             "backfill": backfill,
             "rev_id": record.info.rev_id,

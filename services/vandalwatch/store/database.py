@@ -22,6 +22,15 @@ _POOL_SIZE = 10  # Six services then stay under PostgreSQL's default of 100 conn
 _CONNECT_TIMEOUT_S = 10
 # Compiling a query takes longer than any of ours runs.
 _SESSION = "set timezone = 'UTC'; set jit = off; set statement_timeout = '60s'"
+# The database is not ours alone, not ours to write, or has been emptied under us.
+_REFUSALS = (
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.DuplicateTable,
+    psycopg.errors.InvalidSchemaName,
+    psycopg.errors.UndefinedTable,
+    psycopg.errors.UndefinedColumn,
+)
 
 
 @cache
@@ -86,7 +95,7 @@ class Database:
         except psycopg.OperationalError as error:
             self._pool.check()  # If the server restarted, the idle connections are dead too.
             raise UnavailableError(f"the database is not available: {_first_line(error)}") from error
-        except psycopg.errors.InsufficientPrivilege as error:
+        except _REFUSALS as error:
             raise SetupError(f"the database refuses: {_first_line(error)}") from error
         except psycopg.DataError as error:
             raise InvalidInputError(f"the database cannot hold a value: {_first_line(error)}") from error

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from psycopg.types.json import Json
 from pydantic import TypeAdapter
 
 from vandalwatch.domain.diffs import Diff
@@ -18,7 +19,7 @@ DIFF_FORMAT = 1  # The fields of `Diff`, as JSON.
 
 def load(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, EditRecord]:
     """Records whose verdicts have their scores, but no words."""
-    records = map(_record, transaction.rows("edits.load", keys=as_json([key._asdict() for key in set(keys)])))
+    records = map(_record, transaction.rows("edits.load", keys=_keys(keys)))
     return {record.info.key: record for record in records}
 
 
@@ -40,13 +41,9 @@ def around(
     return [_record(row) for row in transaction.rows("edits.around", spans=as_json(spans), margin=margin)]
 
 
-def with_earlier_revisions(transaction: Transaction, edits: Sequence[EditInfo]) -> set[EditKey]:
-    return {EditKey(**row) for row in transaction.rows("edits.with_earlier_revisions", edits=as_json(edits))}
-
-
 def reports(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, EditReport]:
     result = {}
-    for row in transaction.rows("edits.reports", keys=as_json([key._asdict() for key in set(keys)])):
+    for row in transaction.rows("edits.reports", keys=_keys(keys)):
         record = _record(row)
         if shown := row["highlights"]:
             verdict = replace(
@@ -79,6 +76,15 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
         for record, diff in judged
     ]
     transaction.run("edits.save_diffs", rows=as_json(rows))
+
+
+def drop_diffs(transaction: Transaction, keys: Sequence[EditKey]) -> None:
+    if keys:
+        transaction.run("edits.drop_diffs", keys=_keys(keys))
+
+
+def _keys(keys: Iterable[EditKey]) -> Json:
+    return as_json([key._asdict() for key in set(keys)])
 
 
 @cache
@@ -116,6 +122,7 @@ def _row(record: EditRecord) -> Row:
         "found_revert_by": found and found.user,
         "found_revert_rev_id": found and found.rev_id,
         "repair": record.repair,
+        "assumed_first": record.assumed_first,
     }
 
 
@@ -146,4 +153,5 @@ def _record(row: Row) -> EditRecord:
         stated_revert=stated_at and Revert(stated_at, row["stated_revert_by"]),
         found_revert=found_at and Revert(found_at, row["found_revert_by"], row["found_revert_rev_id"]),
         repair=row["repair"],
+        assumed_first=row["assumed_first"],
     )

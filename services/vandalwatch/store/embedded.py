@@ -85,8 +85,8 @@ class _Cluster:
                 return fcntl.flock(self._home_fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
             time.sleep(_POLL_S)
         raise SetupError(
-            f"another Vandalwatch is using {self._home.parent}; send it files with `vandalwatch import`, "
-            "or set VANDALWATCH_DATA_DIR to another folder"
+            f"another Vandalwatch is using {self._home.parent}; stop it, send it files with "
+            "`vandalwatch import`, or set VANDALWATCH_DATA_DIR to another folder"
         )
 
     def _create(self) -> None:

@@ -1,7 +1,6 @@
 """`vandalwatch alerts`."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Annotated
 
@@ -46,9 +45,8 @@ def alerts(
 
 def _print_changes(changes: Iterator[AlertChange], as_json: bool) -> None:
     print_note("Watching. Ctrl-C stops.")
-    with suppress(KeyboardInterrupt):
-        for change in changes:
-            if as_json:
-                print_json([json_lines.change_line(change)])
-            else:
-                views.print_alert(console(), change.alert)
+    for change in changes:
+        if as_json:
+            print_json([json_lines.change_line(change)])
+        else:
+            views.print_alert(console(), change.alert)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandalwatch.cli import options, views
-from vandalwatch.cli.signals import stop_on_signals, wait_for_stop
+from vandalwatch.cli.signals import Stop
 from vandalwatch.cli.terminal import console, print_note
 from vandalwatch.domain.alerts import AlertFilter, AlertKind, AlertOrder
 from vandalwatch.ingestion.batches import BATCH_EDITS
@@ -33,39 +33,32 @@ def run(
     """Run every service on this machine, on the embedded database unless VANDALWATCH_DATABASE_URL is set."""
     if until_done and not sources:
         raise typer.BadParameter("--until-done needs a file to import")
-    stop_on_signals()
-    finished = False
-    try:
-        from vandalwatch.cli.importing import Importer
-        from vandalwatch.cli.reading import Reading
-        from vandalwatch.client import Client
-        from vandalwatch.runtime.logs import configure_logs
-        from vandalwatch.runtime.settings import load_settings
-        from vandalwatch.targets import all_services
+    stop = Stop()
+    from vandalwatch.cli.importing import Importer
+    from vandalwatch.cli.reading import Reading
+    from vandalwatch.client import Client
+    from vandalwatch.runtime.logs import configure_logs
+    from vandalwatch.runtime.settings import load_settings
+    from vandalwatch.targets import all_services
 
-        settings, reading = load_settings(), Reading(sources or [], wiki)
-        configure_logs(settings.log_level or "warning")
-        print_note(
-            "Starting" if settings.database_url else f"Starting, with the database in {settings.data_dir}"
-        )
-        with all_services(settings) as running, Client(running.address) as client:
-            print_note(
-                f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}."
-            )
-            if sources:
-                summary = Importer(client, reading, batch_size).run()
-                if not as_json:
-                    _print_findings(client, summary.wikis)
-                summary.print(as_json)
-            finished = True
-            if not until_done:
-                print_note("Running. Try `vandalwatch alerts` in another terminal. Ctrl-C stops.")
-                wait_for_stop()
-    except KeyboardInterrupt:
-        if sources and not finished:
-            print_note("Stopped before the files were through. Run the command again to resume.")
-            raise
-        return
+    settings, reading = load_settings(), Reading(sources or [], wiki)
+    configure_logs(settings.log_level or "warning")
+    print_note("Starting" if settings.database_url else f"Starting, with the database in {settings.data_dir}")
+    with all_services(settings) as running, Client(running.address) as client:
+        print_note(f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}.")
+        if sources:
+            try:
+                with stop.interruptible():
+                    summary = Importer(client, reading, batch_size).run()
+            except KeyboardInterrupt:
+                print_note("Stopped before the files were through. Run the command again to resume.")
+                raise
+            if not as_json:
+                _print_findings(client, summary.wikis)
+            summary.print(as_json)
+        if not until_done:
+            print_note("Running. Try `vandalwatch alerts` in another terminal. Ctrl-C stops.")
+            stop.wait()
     reading.exit_if_problems()
 
 

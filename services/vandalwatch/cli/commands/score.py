@@ -32,6 +32,8 @@ def score(
         from vandalwatch.offline import score_revisions
 
         findings = score_revisions(reading.revisions(), bundles, batch_size)
+    for problem in findings.problems:
+        reading.report(problem)
     if as_json:
         edits, users = map(json_lines.edit_line, findings.edits), map(json_lines.user_line, findings.users)
         print_json(chain(edits, users, map(json_lines.group_line, findings.groups)))
@@ -61,6 +63,8 @@ def _print(findings: "Findings", top: int) -> None:
         views.print_heading(out, "Groups")
         for group in findings.groups[:top]:
             views.print_group(out, group)
+    if findings.edits and not scored:
+        out.print("An edit score needs the text before and after: an export must hold the page's history.")
     unscored = len(findings.edits) - len(scored)
     out.print(
         f"\n{counted(len(findings.edits), 'revision')}"

@@ -1,11 +1,10 @@
 """`vandalwatch serve`."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from vandalwatch.cli.signals import stop_on_signals, wait_for_stop
+from vandalwatch.cli.signals import Stop
 
 
 def serve(
@@ -18,13 +17,12 @@ def serve(
     ] = None,
 ) -> None:
     """Run one service, as a pod does. It needs VANDALWATCH_DATABASE_URL."""
-    stop_on_signals()
-    with suppress(KeyboardInterrupt):
-        from vandalwatch.runtime.logs import configure_logs
-        from vandalwatch.runtime.settings import load_settings
-        from vandalwatch.targets import one_service
+    stop = Stop()
+    from vandalwatch.runtime.logs import configure_logs
+    from vandalwatch.runtime.settings import load_settings
+    from vandalwatch.targets import one_service
 
-        settings = load_settings()
-        configure_logs(settings.log_level or "info")
-        with one_service(service, settings, listen):
-            wait_for_stop()
+    settings = load_settings()
+    configure_logs(settings.log_level or "info")
+    with one_service(service, settings, listen):
+        stop.wait()

@@ -31,6 +31,7 @@ class Exported:
     sha1: bytes | None
     report: Callable[[str], None]  # Names the file and the line.
     after_gap: bool  # The page's revision before it in the file could not be read.
+    part: int = 0  # Between two parts of a source, a page may have revisions that are in neither.
 
 
 @dataclass

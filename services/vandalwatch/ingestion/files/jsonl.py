@@ -15,14 +15,21 @@ from vandalwatch.ingestion.files.compression import DAMAGE, describe_damage
 from vandalwatch.ingestion.files.spellings import parse_time, ungrouped
 
 MAX_LINE_CHARS = 8 * MAX_TEXT_BYTES  # Two texts at the limit, each tripled by escapes, and room to spare.
-_BLANK_IS_A_VALUE = frozenset({"old_text", "new_text"})
+_NAMES = frozenset({"title", "user", "reverted_by"})
+# The strings that stand for a missing value, where that is not just the empty one.
+_BLANKS_BY_KEY: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("old_text", "new_text"), ()),
+    **dict.fromkeys(
+        ("old_size", "parent_id", "page_id", "namespace", "reverted_at"), ("", "NaN", "nan", "NaT")
+    ),
+}
 
 _Time = Annotated[datetime, BeforeValidator(parse_time)]
 _Whole = Annotated[int, BeforeValidator(ungrouped)]
 
 
 class _Line(BaseModel):
-    # Tools that guess types turn the title "1984" into a number.
+    # Tools that guess types turn the title "1984" into 1984, or even 1984.0.
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     wiki: str
@@ -49,8 +56,11 @@ class _Line(BaseModel):
         """Tables write a missing value as null, NaN or an empty string."""
         kept = {}
         for key, value in fields.items():
-            if not (value is None or value != value or (value == "" and key not in _BLANK_IS_A_VALUE)):
-                kept[key] = value
+            blanks = _BLANKS_BY_KEY.get(key, ("",))
+            if not (value is None or value != value or value in blanks):
+                kept[key] = (
+                    int(value) if key in _NAMES and isinstance(value, float) and value % 1 == 0 else value
+                )
             elif key == "user":
                 kept[key] = None
         return kept
@@ -102,15 +112,15 @@ def _parse(line: str) -> dict[str, Any] | None:
 
 def _edit(fields: dict[str, Any]) -> Edit:
     try:
-        edit = Edit(**dict(_Line.model_validate(fields)))
-        for value in (*fields.values(), *edit.categories):
+        known = dict(_Line.model_validate(fields))
+        for value in (*known.values(), *known["categories"]):
             if isinstance(value, str):
                 value.encode()
     except ValidationError as error:
         raise InvalidInputError("; ".join(_describe(problem) for problem in error.errors())) from error
     except UnicodeEncodeError as error:
         raise InvalidInputError(_NOT_UTF8) from error
-    return edit
+    return Edit(**known)
 
 
 _NOT_UTF8 = "the text is not valid UTF-8; save the file as UTF-8"

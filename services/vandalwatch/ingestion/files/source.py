@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -37,8 +38,8 @@ class FileSource:
         self._report, self._wiki = report, wiki
         self._paths = list({path.resolve(): path for path in paths}.values())
         self.rereadable = all(path.is_file() for path in paths)  # A pipe is not.
-        if self.rereadable and len(self._paths) > 1:
-            self._paths = self._continued_pages_together()
+        in_order = self._as_one_history() if self.rereadable and len(self._paths) > 1 else None
+        self._paths, self._one_history = in_order or self._paths, in_order is not None
         self.total_bytes = sum(path.stat().st_size for path in self._paths)
         self.bytes_read = 0
 
@@ -59,17 +60,22 @@ class FileSource:
         # A run of exports is paired as a whole, since a page may go on in the next file.
         for exported, items in groupby(self._items(), key=lambda item: isinstance(item, Exported)):
             if exported:
-                revisions = with_parents(item for item in items if isinstance(item, Exported))
+                exports = (item for item in items if isinstance(item, Exported))
+                revisions = with_parents(exports, in_parts=len(self._paths) > 1)
                 yield from (Entry(revision, {}) for revision in revisions)
             else:
                 yield from (item for item in items if isinstance(item, Entry))
 
     def _items(self) -> Iterator[Exported | Entry]:
         finished_bytes = 0
-        for path in self._paths:
+        for number, path in enumerate(self._paths):
             for item, position in self._read(path, self._report):
                 self.bytes_read = max(self.bytes_read, finished_bytes + position)
-                yield item
+                yield (
+                    replace(item, part=number)
+                    if isinstance(item, Exported) and not self._one_history
+                    else item
+                )
             finished_bytes += path.stat().st_size
             self.bytes_read = finished_bytes
 
@@ -99,16 +105,14 @@ class FileSource:
             raise InvalidInputError("line 1: neither a MediaWiki export (XML) nor edit JSONL")
         return (Entry(*pair) for pair in read_jsonl(stream, report, self._wiki))
 
-    def _continued_pages_together(self) -> list[Path]:
-        """Exports that begin with the same page are parts of one history, and are read oldest first."""
-        places: dict[object, int] = {}
-        keys = {}
+    def _as_one_history(self) -> list[Path] | None:
+        """The files oldest first, if all begin with one page. Only then can nothing lie between them."""
+        pages, times = set(), {}
         for path in self._paths:
             with closing(self._read(path, lambda _: None)) as items:
                 first, _ = next(items, (None, 0))
-            page: object = path
-            time = 0.0
-            if isinstance(first, Exported):
-                page, time = (first.edit.wiki, first.edit.title), first.edit.timestamp.timestamp()
-            keys[path] = places.setdefault(page, len(places)), time
-        return sorted(self._paths, key=keys.__getitem__)
+            if not isinstance(first, Exported):
+                return None
+            pages.add((first.edit.wiki, first.edit.title))
+            times[path] = first.edit.timestamp
+        return sorted(times, key=times.__getitem__) if len(pages) == 1 else None

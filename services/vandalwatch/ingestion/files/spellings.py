@@ -6,11 +6,17 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-_MEDIAWIKI_TIME = re.compile(r"(19|20|21)\d{12}")
+_MEDIAWIKI_TIME = re.compile(r"(19|20|21)\d{12}(\.0+)?")
+_SHORT_MEDIAWIKI_TIME = re.compile(r"20\d{8}(\d\d)?(\.0+)?")
 _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
-# The parser would read GMT+1 as POSIX does, an hour behind; and it does not know MediaWiki's "(UTC)".
-_UTC_NAME = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(UTC\)$")
+# Spellings that the parser would misread or refuse, and what they stand for.
+_RESPELLINGS = (
+    (re.compile(r"(?<=[+-]\d{4}) \([^()]+\)$|\(UTC\)$"), ""),  # The zone's name, after its offset or alone.
+    (re.compile(r"(GMT|UTC) ?(?=[+-]\d)"), ""),  # Else GMT+1 is an hour behind, as in POSIX.
+    (re.compile(r"(?<=\d[T_ ])(\d\d)[-.](\d\d)[-.](\d\d)(?=Z?$)"), r"\1:\2:\3"),  # As in a file's name.
+    (re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})\b"), r"\3-\2-\1"),  # Dots go with the day first.
+)
 _MAYBE_DECIMAL = re.compile(r"\d{1,3}\.\d{3}")
 _GROUPED = re.compile(r"\d{1,3}(?:([, '_\u00a0\u202f])\d{3})(?:\1\d{3})*|\d{1,3}(?:\.\d{3}){2,}")
 _LATEST_UNIX_S = 10**10  # The year 2286: a larger number counts thousandths or less.
@@ -33,16 +39,20 @@ class _AmbiguousError(ValueError):
 
 def _parse_time(text: str) -> datetime:
     if _MEDIAWIKI_TIME.fullmatch(text):
-        return datetime.fromisoformat(f"{text[:8]}T{text[8:]}")
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:14]}")
+    if _SHORT_MEDIAWIKI_TIME.fullmatch(text):
+        raise _AmbiguousError("can be read as a Unix time or as a date")
     if _UNIX_TIME.fullmatch(text):
         seconds = float(text)
         while seconds >= _LATEST_UNIX_S:
             seconds /= 1000
         return datetime.fromtimestamp(seconds, UTC)
+    for pattern, replacement in _RESPELLINGS:
+        text = pattern.sub(replacement, text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return _parse_free_time(_UTC_NAME.sub("", text))
+        return _parse_free_time(text)
 
 
 def _parse_free_time(text: str) -> datetime:

@@ -43,6 +43,8 @@ create table edits (
     found_revert_by text,
     found_revert_rev_id bigint,
     repair boolean not null,
+    -- The score rests on the guess that the page was new.
+    assumed_first boolean not null,
     primary key (wiki, rev_id)
 );
 create index edits_by_page on edits (wiki, title, edited_at, rev_id);

@@ -26,7 +26,8 @@ where a.status <> 'withdrawn'
 (%(wiki)s = '' or a.wiki = %(wiki)s)
 and (%(kind)s::text is null or a.kind = %(kind)s)
 and not (%(live_only)s and a.backfill)
-and (%(user)s = '' or (select user_name from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id)) = %(user)s)
+and (%(user)s = '' or (select user_name from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
+    in (%(user)s, replace(%(user)s, '_', ' ')))
 
 -- name: list
 select a.* from alerts a

@@ -9,15 +9,6 @@ left join diffs d using (wiki, rev_id)
 left join user_events v
     on (v.wiki, v.user_name, v.occurred_at, v.rev_id, v.kind) = (e.wiki, e.user_name, e.edited_at, e.rev_id, 'edit')
 
--- name: with_earlier_revisions
-select wiki, rev_id
-from json_to_recordset(%(edits)s) k (wiki text, rev_id bigint, title text, "timestamp" timestamptz),
-lateral (
-    select from edits e
-    where (e.wiki, e.title) = (k.wiki, k.title) and (e.edited_at, e.rev_id) < (k.timestamp, k.rev_id)
-    limit 1
-) earlier
-
 -- name: around
 -- For each span of a page's history: the revisions in it, and `margin` more on each side.
 select near.*
@@ -52,7 +43,13 @@ on conflict (wiki, rev_id) do update set
     unscored_reason = excluded.unscored_reason,
     stated_revert_at = excluded.stated_revert_at, stated_revert_by = excluded.stated_revert_by,
     found_revert_at = excluded.found_revert_at, found_revert_by = excluded.found_revert_by,
-    found_revert_rev_id = excluded.found_revert_rev_id, repair = excluded.repair
+    found_revert_rev_id = excluded.found_revert_rev_id, repair = excluded.repair,
+    assumed_first = excluded.assumed_first
 
 -- name: save_diffs
-insert into diffs select * from json_populate_recordset(null::diffs, %(rows)s) on conflict do nothing
+insert into diffs select * from json_populate_recordset(null::diffs, %(rows)s)
+on conflict (wiki, rev_id) do update set format = excluded.format, diff = excluded.diff, highlights = excluded.highlights
+
+-- name: drop_diffs
+delete from diffs d using json_to_recordset(%(keys)s) k (wiki text, rev_id bigint)
+where (d.wiki, d.rev_id) = (k.wiki, k.rev_id)
