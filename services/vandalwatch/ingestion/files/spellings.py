@@ -12,7 +12,8 @@ _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 # Spellings that the parser would misread or refuse, and what they stand for.
 _RESPELLINGS = (
-    (re.compile(r"(?<=[+-]\d{4}) \([^()]+\)$|\(UTC\)$"), ""),  # The zone's name, after its offset or alone.
+    # The zone's name after its offset, as JavaScript, Go and Java write it; and MediaWiki's signatures.
+    (re.compile(r"(?<=[ T][+-]\d{4}) (\([^()]+\)|[A-Z]{2,5})$|(?<=[+-]\d\d:\d\d)\[[\w/]+\]$|\(UTC\)$"), ""),
     (re.compile(r"(GMT|UTC) ?(?=[+-]\d)"), ""),  # Else GMT+1 is an hour behind, as in POSIX.
     (re.compile(r"(?<=\d[T_ ])(\d\d)[-.](\d\d)[-.](\d\d)(?=Z?$)"), r"\1:\2:\3"),  # As in a file's name.
     (re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})\b"), r"\3-\2-\1"),  # Dots go with the day first.
