@@ -37,6 +37,21 @@ def test_an_imported_revision_with_an_old_time_and_a_high_id_is_ordered_by_time(
     assert texts(revisions) == [(900, ("", "oldest")), (1, ("oldest", "one")), (2, ("one", "two"))]
 
 
+@pytest.mark.parametrize("own_file", [False, True])
+def test_among_several_files_too_a_parent_from_the_future_does_not_count(tmp_path, own_file):
+    imported = revision_xml(900, "oldest", time=START - timedelta(days=9), extra=parent(2))
+    usual = revision_xml(1, "one") + revision_xml(2, "two")
+    other = page_xml(revision_xml(7, "x"), title="Other")
+    files = [page_xml(usual), other + page_xml(imported)] if own_file else [page_xml(usual, imported), other]
+    revisions, _ = read(tmp_path, *map(export_xml, files))
+    assert dict(texts(revisions)) == {
+        900: ("", "oldest"),
+        1: ("oldest", "one"),
+        2: ("one", "two"),
+        7: ("", "x"),
+    }
+
+
 def test_a_revision_too_late_for_the_window_is_never_paired_with_a_later_text(tmp_path, monkeypatch):
     monkeypatch.setattr(histories, "WINDOW_CHARS", 1)
     late = revision_xml(900, "late", time=START + timedelta(seconds=90))

@@ -137,6 +137,12 @@ def test_a_wrong_call_raises_an_error_that_names_the_cause(client, call, error, 
         call(client)
 
 
+def test_an_imported_revision_with_a_blank_title_is_refused(client):
+    revision = admit(edit())
+    with pytest.raises(InvalidInputError, match="title is empty"):
+        client.import_revisions("old", 0, [replace(revision, info=replace(revision.info, title=" "))])
+
+
 def test_a_name_on_two_wikis_needs_its_wiki(client):
     client.submit_edits(
         [edit(1, user="Ann Lee"), edit(1, user="Ann Lee", wiki="dewiki"), edit(2, user="Ann Lee")]

@@ -67,7 +67,7 @@ def check(revision: Revision) -> None:
     """Refuses a revision that cannot be stored, or whose facts contradict each other."""
     info, revert = revision.info, revision.revert
     for field, name in (("wiki", info.wiki), ("title", info.title)):
-        if not name:
+        if not name.strip():
             raise InvalidInputError(f"{field} is empty")
     for field in ("wiki", "title", "user", "lang"):
         check_name(field, getattr(info, field))

@@ -52,8 +52,9 @@ class Seams:
             latest: _Shelved | None = None
             for head, tail, first in sorted(stretches, key=lambda stretch: stretch.head.order):
                 parent = tails.get(head.item.edit.parent_id or 0)
-                if first and latest and latest.order < head.order:
-                    parent = latest
+                # No parent is named, or one from the future: time decides, as it does within a file.
+                if first or (parent and parent.order > head.order):
+                    parent, first = latest if latest and latest.order < head.order else None, True
                 yield Paired(self._take(head), parent and self._take(parent), first and latest is None)
                 latest = max(tail, latest or tail, key=lambda each: each.order)
 
