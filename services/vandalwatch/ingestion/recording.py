@@ -46,8 +46,12 @@ def record(transaction: Transaction, batch: Sequence[Judged], live: bool) -> Rec
     changes = [(before, after) for before, after in changes if before != after]
 
     edits.save(transaction, (after for _, after in changes))
-    edits.save_diffs(transaction, (diffs[each.info.key] for _, each in changes if each.info.key in diffs))
-    edits.drop_diffs(transaction, [each.info.key for _, each in changes if each.unscored])
+    scored = [after.info.key for _, after in changes if not after.unscored]
+    voided = [
+        after.info.key for before, after in changes if before and not before.unscored and after.unscored
+    ]
+    edits.save_diffs(transaction, (diffs[key] for key in scored if key in diffs))
+    edits.drop_diffs(transaction, voided)
     users = _save_events(transaction, changes, live)
     alerted = [after for before, after in changes if _alert(before) != _alert(after)]
     groups.mark(transaction, (each.info.wiki for each in alerted))

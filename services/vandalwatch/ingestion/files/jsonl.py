@@ -12,10 +12,9 @@ from vandalwatch.domain.edits import MAX_TEXT_BYTES, Edit, Revision
 from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.ingestion.admission import admit
 from vandalwatch.ingestion.files.compression import DAMAGE, describe_damage
-from vandalwatch.ingestion.files.spellings import parse_time, ungrouped
+from vandalwatch.ingestion.files.spellings import parse_time, unfloated, ungrouped
 
 MAX_LINE_CHARS = 8 * MAX_TEXT_BYTES  # Two texts at the limit, each tripled by escapes, and room to spare.
-_NAMES = frozenset({"title", "user", "reverted_by"})
 # The strings that stand for a missing value, where that is not just the empty one.
 _BLANKS_BY_KEY: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("old_text", "new_text"), ()),
@@ -26,6 +25,7 @@ _BLANKS_BY_KEY: dict[str, tuple[str, ...]] = {
 
 _Time = Annotated[datetime, BeforeValidator(parse_time)]
 _Whole = Annotated[int, BeforeValidator(ungrouped)]
+_Name = Annotated[str, BeforeValidator(unfloated)]
 
 
 class _Line(BaseModel):
@@ -34,8 +34,8 @@ class _Line(BaseModel):
 
     wiki: str
     rev_id: _Whole
-    title: str
-    user: str | None
+    title: _Name
+    user: _Name | None
     timestamp: _Time
     old_text: str | None = None
     new_text: str | None = None
@@ -48,7 +48,7 @@ class _Line(BaseModel):
     lang: str | None = None
     categories: tuple[str, ...] = ()
     reverted_at: _Time | None = None
-    reverted_by: str | None = None
+    reverted_by: _Name | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -58,9 +58,7 @@ class _Line(BaseModel):
         for key, value in fields.items():
             blanks = _BLANKS_BY_KEY.get(key, ("",))
             if not (value is None or value != value or value in blanks):
-                kept[key] = (
-                    int(value) if key in _NAMES and isinstance(value, float) and value % 1 == 0 else value
-                )
+                kept[key] = value
             elif key == "user":
                 kept[key] = None
         return kept

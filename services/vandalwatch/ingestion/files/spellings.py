@@ -82,3 +82,8 @@ def ungrouped(value: object) -> object:
     if isinstance(value, str) and _GROUPED.fullmatch(value.strip()):
         return re.sub(r"\D", "", value)
     return value
+
+
+def unfloated(value: object) -> object:
+    """Gives 1984 for 1984.0, and leaves any other value for its validator."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
