@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from vandalwatch.cli import options
+from vandalwatch.cli.commands.evaluate_edits import edits
 from vandalwatch.cli.terminal import print_figures
 from vandalwatch.domain.errors import InvalidInputError
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 app = typer.Typer(
     no_args_is_help=True, help="Measure the shipped models, or those in VANDALWATCH_MODEL_DIR, on files."
 )
+app.command()(edits)
 
 
 @app.command()
@@ -26,19 +28,6 @@ def tagger(treebanks: options.Treebanks, lang: options.Lang = "en", as_json: opt
     if bundle is None:
         raise InvalidInputError(f"there is no tagger for {lang!r}; `vandalwatch train tagger` makes one")
     print_figures({"model": bundle.version, **evaluate_tagger(treebanks, bundle)}, as_json)
-
-
-@app.command()
-def edits(files: options.Files, as_json: options.Json = False) -> None:
-    """Measure the edit score, on labelled JSONL or on the repairs found in exports."""
-    from vandalwatch.diffing.differ import Differ
-    from vandalwatch.labeling.model import EditModel
-    from vandalwatch.models.bundle import EDIT_MODEL
-    from vandalwatch_training.edits import evaluate_edits
-
-    bundles = _bundles()
-    model = EditModel(bundles[EDIT_MODEL])
-    print_figures({"model": model.version, **evaluate_edits(files, Differ(bundles), model)}, as_json)
 
 
 @app.command()
