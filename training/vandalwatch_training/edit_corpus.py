@@ -2,100 +2,147 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from vandalwatch.diffing.differ import Differ
 from vandalwatch.domain.diffs import Diff
-from vandalwatch.domain.edits import EditInfo, Revision
+from vandalwatch.domain.edits import EditInfo, EditKey, Revision
 from vandalwatch.domain.errors import InvalidInputError
-from vandalwatch.domain.records import EditRecord
-from vandalwatch.domain.verdicts import NO_TEXT
-from vandalwatch.ingestion.files.source import Entry, FileSource
-from vandalwatch_training.repairs import mine_labels
+from vandalwatch.domain.users import is_logged_out
+from vandalwatch.ingestion.files.source import FileSource
+from vandalwatch_training.comments import RepairComments
+from vandalwatch_training.repairs import Fate, Miner, WordLabels, inserted_words
 
 BASE_RATE = 0.085  # The share of vandalism among the edits of PAN-WVC-10, at which scores are calibrated.
-_GIVEN_LABEL_WEIGHT = 4.0  # A label that a file states is worth this many mined ones.
+LABEL_KEY = "vandalism"
+
 _WEAK_LABELS = {"safe": False, "vandal": True}
-# Sampling a wiki's good edits for training: bots make most of a small wiki's, and teach little.
+# Sampling a wiki for training: bots make most of a small one's edits, and one vandal may repeat one edit.
 _GOOD_PER_AUTHOR = 50
-_GOOD_PER_VANDAL_EDIT = 5
+_VANDALISM_PER_AUTHOR = 10
+_GOOD_PER_VANDAL_EDIT = 8
 
 _FLAG: TypeAdapter[bool] = TypeAdapter(bool)
-Labelled = tuple[Revision, bool]
+_SCORE: TypeAdapter[float] = TypeAdapter(FiniteFloat)
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+class Label(Enum):
+    """Where an example's label comes from."""
+
+    GIVEN = auto()
+    MINED = auto()
+    DOUBTFUL = auto()  # Good only in that no revert undid it. Never trained on.
+    WEAK = auto()  # Too weak to judge anything but the words.
+
+
+@dataclass(frozen=True, kw_only=True)
 class Example:
     info: EditInfo
     diff: Diff
     vandalism: bool
-    weight: float
-    text_only: bool = False  # Its label is too weak to judge anything but the words.
+    word_labels: WordLabels
+    label: Label
+    weight: float = 1.0
+    winner_score: float | None = None  # Another detector's score, if the file has one.
+
+    @property
+    def trusted(self) -> bool:
+        return self.label in (Label.GIVEN, Label.MINED)
+
+    @property
+    def logged_out(self) -> bool:
+        return self.info.user is not None and is_logged_out(self.info.user)
 
 
 def read_examples(
-    paths: Sequence[Path], differ: Differ, sampler: random.Random | None = None
+    paths: Sequence[Path],
+    differ: Differ,
+    comments: RepairComments,
+    sampler: random.Random | None = None,
+    label_key: str = LABEL_KEY,
 ) -> list[Example]:
-    """JSONL brings its labels, and exports are mined. Each source is weighted to `BASE_RATE`."""
-    given: list[Labelled] = []
-    weak: list[Labelled] = []
+    """JSONL brings its labels, and exports are mined: whole or, with a `sampler`, a share fit for training.
+
+    The given labels, and each wiki's mined ones, are weighted to `BASE_RATE`.
+    """
+    given: dict[EditKey, Example] = {}
+    weak: list[Example] = []
     histories: dict[str, list[Revision]] = defaultdict(list)
-    for entry in FileSource(paths, _refuse).entries():
-        revision, raw = entry
+    for revision, raw in FileSource(paths, refuse).entries():
         if not raw:
             histories[revision.info.wiki].append(revision)
-        elif raw.get("vandalism") not in (None, ""):
-            given.append((revision, _label(entry)))
+        elif revision.change is None:
+            continue
+        elif (vandalism := _value(revision, raw, label_key, _FLAG, "true or false")) is not None:
+            example = _whole(revision.info, differ.diff(revision.change), vandalism, Label.GIVEN)
+            score = _value(revision, raw, "winner_score", _SCORE, "a number")
+            given.setdefault(revision.info.key, replace(example, winner_score=score))
         elif str(raw.get("weak_label")) in _WEAK_LABELS:
-            weak.append((revision, _WEAK_LABELS[raw["weak_label"]]))
-    examples = [*_weighted(given, differ, _GIVEN_LABEL_WEIGHT)]
+            diff = differ.diff(revision.change)
+            weak.append(_whole(revision.info, diff, _WEAK_LABELS[raw["weak_label"]], Label.WEAK))
+    examples = at_base_rate(list(given.values()))
     for revisions in histories.values():
-        examples += _weighted(_mined(revisions, sampler), differ, 1.0)
-    examples += [
-        Example(r.info, differ.diff(r.change), label, 1.0, text_only=True) for r, label in weak if r.change
-    ]
-    return examples
+        examples += at_base_rate(list(_mined(Miner(revisions, differ, comments), sampler)))
+    return examples + weak
 
 
-def _refuse(problem: str) -> None:
+def at_base_rate(examples: Sequence[Example]) -> list[Example]:
+    """Vandalism weighs 1, and the good edits together as much as `BASE_RATE` leaves for them."""
+    counts = Counter(example.vandalism for example in examples if example.trusted)
+    good_weight = max(counts[True], 1) / max(counts[False], 1) * (1 - BASE_RATE) / BASE_RATE
+    return [replace(example, weight=1.0 if example.vandalism else good_weight) for example in examples]
+
+
+def refuse(problem: str) -> None:
+    """A model fitted or measured on part of a file would pass for one of the whole."""
     raise InvalidInputError(problem)
 
 
-def _label(entry: Entry) -> bool:
+def _value(revision: Revision, raw: dict[str, Any], key: str, kind: TypeAdapter[T], wanted: str) -> T | None:
     try:
-        return _FLAG.validate_python(entry.raw["vandalism"])
+        return None if raw.get(key) in (None, "") else kind.validate_python(raw[key])
     except ValidationError as error:
-        raise InvalidInputError(
-            f"revision {entry.revision.info.rev_id}: vandalism is not true or false"
-        ) from error
+        raise InvalidInputError(f"revision {revision.info.rev_id}: {key} is not {wanted}") from error
 
 
-def _mined(revisions: list[Revision], sampler: random.Random | None) -> list[Labelled]:
-    labels = dict(mine_labels([EditRecord.of(revision, NO_TEXT) for revision in revisions]))
-    labelled = [
-        (revision, labels[revision.info.key]) for revision in revisions if revision.info.key in labels
-    ]
-    if sampler is None:
-        return labelled
-    sampler.shuffle(labelled)
-    vandal = [pair for pair in labelled if pair[1]]
+def _whole(info: EditInfo, diff: Diff, vandalism: bool, label: Label) -> Example:
+    return Example(
+        info=info, diff=diff, vandalism=vandalism, word_labels=inserted_words(diff, vandalism), label=label
+    )
+
+
+def _mined(miner: Miner, sampler: random.Random | None) -> Iterator[Example]:
+    vandal, standing = [case.info for case in miner.vandalism], miner.standing()
+    if sampler:
+        vandal = _sample(vandal, _VANDALISM_PER_AUTHOR, sampler)
+        standing = _sample(standing, _GOOD_PER_AUTHOR, sampler)[: _GOOD_PER_VANDAL_EDIT * len(vandal)]
+    wanted = {info.key for info in (*vandal, *standing)}
+    for case in (*miner.vandalism, *miner.standing_cases(lambda info: info.key in wanted)):
+        if case.info.key in wanted:
+            yield Example(
+                info=case.info,
+                diff=case.diff,
+                vandalism=case.vandalism,
+                word_labels=case.word_labels,
+                label=Label.DOUBTFUL if case.fate is Fate.DOUBTFUL else Label.MINED,
+            )
+
+
+def _sample(edits: Iterable[EditInfo], per_author: int, sampler: random.Random) -> list[EditInfo]:
+    shuffled = list(edits)
+    sampler.shuffle(shuffled)
     seen: Counter[str | None] = Counter()
-    good = []
-    for revision, vandalism in labelled:
-        seen[revision.info.user] += 1
-        if not vandalism and seen[revision.info.user] <= _GOOD_PER_AUTHOR:
-            good.append((revision, vandalism))
-    return vandal + good[: _GOOD_PER_VANDAL_EDIT * len(vandal)]
-
-
-def _weighted(labelled: list[Labelled], differ: Differ, vandal_weight: float) -> Iterator[Example]:
-    counts = Counter(vandalism for revision, vandalism in labelled if revision.change)
-    good_weight = vandal_weight * max(counts[True], 1) / max(counts[False], 1) * (1 - BASE_RATE) / BASE_RATE
-    for revision, vandalism in labelled:
-        if revision.change:
-            weight = vandal_weight if vandalism else good_weight
-            yield Example(revision.info, differ.diff(revision.change), vandalism, weight)
+    sample = []
+    for info in shuffled:
+        seen[info.user] += 1
+        if seen[info.user] <= per_author:
+            sample.append(info)
+    return sample

@@ -23,8 +23,9 @@ from vandalwatch.labeling.model import BAGS_FILE, CRF_FILE, TREES_FILE, EditMode
 from vandalwatch.labeling.words import NORMAL, VANDAL, word_attributes
 from vandalwatch.models.bundle import EDIT_MODEL, Bundle, Manifest
 from vandalwatch.models.crf import Attributes, Crf
+from vandalwatch_training.comments import RepairComments
 from vandalwatch_training.crfs import fit_crf
-from vandalwatch_training.edit_corpus import BASE_RATE, Example, read_examples
+from vandalwatch_training.edit_corpus import BASE_RATE, Example, Label, read_examples
 from vandalwatch_training.measures import ranking, require_both_classes, threshold_for_goal
 
 _FOLDS = 4
@@ -50,8 +51,12 @@ _RISING = frozenset({"crf_max", "crf_min", "crf_mean", "inserted_bag", "comment_
 def train_edits(
     paths: Sequence[Path], differ: Differ, terms: str, seed: int, report: Callable[[str], None]
 ) -> Bundle:
-    examples = read_examples(paths, differ, random.Random(seed))
-    judged = [example for example in examples if not example.text_only]
+    examples = [
+        e
+        for e in read_examples(paths, differ, RepairComments(), random.Random(seed))
+        if e.label is not Label.DOUBTFUL
+    ]
+    judged = [example for example in examples if example.trusted]
     labels = np.array([example.vandalism for example in judged], dtype=bool)
     weights = np.array([example.weight for example in judged])
     require_both_classes(labels, _MIN_EXAMPLES, "edits")
@@ -61,7 +66,7 @@ def train_edits(
     rows: dict[int, dict[str, float]] = {}
     for number, (fitted, held_out) in enumerate(folds, start=1):
         report(f"fitting the text models, fold {number} of {len(folds)}")
-        _, models = _fit_text_models([judged[i] for i in fitted] + [e for e in examples if e.text_only])
+        _, models = _fit_text_models([judged[i] for i in fitted] + [e for e in examples if not e.trusted])
         rows.update({i: models.describe(judged[i].info, judged[i].diff)[0] for i in held_out})
     columns = list(rows[0])
     table = np.array([[rows[i][column] for column in columns] for i in range(len(judged))], dtype=float)
@@ -99,7 +104,7 @@ def train_edits(
 
 
 def evaluate_edits(paths: Sequence[Path], differ: Differ, model: EditModel) -> dict[str, float]:
-    examples = [example for example in read_examples(paths, differ) if not example.text_only]
+    examples = [example for example in read_examples(paths, differ, RepairComments()) if example.trusted]
     labels = [example.vandalism for example in examples]
     require_both_classes(labels, 1, "edits")
     scores = [verdict.edit_score or 0.0 for verdict in model.judge([(e.info, e.diff) for e in examples])]
@@ -121,7 +126,7 @@ def _folds(examples: Sequence[Example], seed: int) -> list[tuple[NDArray[np.int6
 
 def _fit_text_models(examples: Sequence[Example]) -> tuple[dict[str, bytes], TextModels]:
     crf = fit_crf(_word_sequences(examples), c1=0.3, c2=3.0, max_iterations=80)
-    commented = [example for example in examples if not example.text_only]
+    commented = [example for example in examples if example.trusted]
     bags = {
         "text": _fit_bag([text_bag(example.diff.added) for example in examples], examples),
         "comment": _fit_bag([comment_bag(example.info.comment) for example in commented], commented),

@@ -21,4 +21,8 @@ BatchSize = Annotated[
 ]
 Treebanks = Annotated[list[Path], typer.Argument(metavar="CONLLU", help="Universal Dependencies files.")]
 Lang = Annotated[str, typer.Option(help="The treebanks' language code.")]
+Patterns = Annotated[
+    list[Path] | None,
+    typer.Option("--patterns", metavar="TOML", help="More patterns for the comments of repairs. Repeatable."),
+]
 UserDataset = Annotated[Path, typer.Argument(metavar="ZIP", help="The UMDWikipedia dataset.")]

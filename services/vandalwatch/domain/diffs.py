@@ -30,6 +30,16 @@ class Sentence:
     def changed_tokens(self) -> list[str]:
         return [self.text[self.token_starts[i] : self.token_ends[i]] for i in self.changed_positions()]
 
+    def changed_words(self) -> list[str]:
+        """The changed tokens that a reader of the page meets."""
+        return [
+            self.text[start:end]
+            for start, end, zone, changed in zip(
+                self.token_starts, self.token_ends, self.zones, self.changed, strict=True
+            )
+            if changed and zone not in ("markup", "url")
+        ]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Diff:

@@ -12,6 +12,7 @@ from vandalwatch.domain.edits import EditInfo
 from vandalwatch.domain.verdicts import Verdict
 from vandalwatch.labeling.features import FEATURES, TextModels
 from vandalwatch.labeling.highlights import removed_text, suspect_words
+from vandalwatch.labeling.words import word_scores
 from vandalwatch.models.bundle import Bundle
 from vandalwatch.models.crf import Crf
 
@@ -39,6 +40,14 @@ class EditModel:
         return [
             self._verdict(diff, score, word_scores)
             for (_, diff), score, (_, word_scores) in zip(edits, scores, described, strict=True)
+        ]
+
+    def scores(self, edits: Sequence[tuple[EditInfo, Diff]]) -> list[tuple[float, list[float]]]:
+        """Each edit's score, and that of each token that it inserted, in the order of the diff."""
+        scores = [verdict.edit_score or 0.0 for verdict in self.judge(edits)]
+        crf = self._text_models.crf
+        return [
+            (s, [s * w for w in word_scores(crf, diff)]) for s, (_, diff) in zip(scores, edits, strict=True)
         ]
 
     def _verdict(self, diff: Diff, score: float, word_scores: list[float]) -> Verdict:

@@ -1,0 +1,91 @@
+"""Reads what a repair's comment says of the edit that it undoes."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from vandalwatch.domain.edits import EditInfo
+from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.labeling.comments import typed_comment
+
+SHIPPED_PATTERNS = Path(__file__).parent / "repair_comments.toml"
+
+# An undo's ready-made text ends with links to the user or, as in German, with a verb and a full stop.
+_UNDO_ENDING = re.compile(r".*\]\]\)(?:(?: \w+){1,3}\.)?", re.DOTALL)
+
+
+class Said(Enum):
+    VANDALISM = auto()
+    REVERT = auto()  # That it reverts, and not why.
+    NOTHING = auto()
+    GOOD_FAITH = auto()
+    OTHER = auto()
+
+
+class _Language(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    vandalism: list[re.Pattern[str]] = []
+    revert: list[re.Pattern[str]] = []
+    good_faith: list[re.Pattern[str]] = []
+
+
+class RepairComments:
+    def __init__(self, extra_files: Sequence[Path] = ()) -> None:
+        languages = [language for path in (SHIPPED_PATTERNS, *extra_files) for language in _read(path)]
+        self._patterns = [
+            (said, re.compile(pattern.pattern, re.IGNORECASE))
+            for said in (Said.GOOD_FAITH, Said.VANDALISM, Said.REVERT)
+            for language in languages
+            for pattern in getattr(language, said.name.lower())
+        ]
+        self._wording = lru_cache(2**10)(self._match)  # A comment is asked about each edit before it.
+
+    def said(self, comment: str | None, undone: EditInfo) -> Said:
+        named = names(comment, undone.user)
+        # A user may be called Vandal, too.
+        said = self._wording(
+            comment.replace(undone.user, "x") if named and comment and undone.user else comment
+        )
+        if said in (Said.VANDALISM, Said.GOOD_FAITH):
+            return said
+        if names(comment, str(undone.rev_id)):
+            return Said.OTHER if _gives_reason(comment or "") else Said.REVERT
+        # Whatever its language, the ready-made comment of a rollback names the reverted user.
+        return Said.REVERT if named else said
+
+    def _match(self, comment: str | None) -> Said:
+        typed = typed_comment(comment)
+        matches = (said for said, pattern in self._patterns if pattern.search(typed))
+        return next(matches, Said.OTHER) if typed else Said.NOTHING
+
+
+def names(comment: str | None, name: str | None) -> bool:
+    """Whether the comment holds the name, and not just a longer one that contains it."""
+    return bool(
+        comment and name and name in comment and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", comment)
+    )
+
+
+def _gives_reason(undo: str) -> bool:
+    ready_made = _UNDO_ENDING.match(undo)
+    return bool(ready_made and re.search(r"\w", undo[ready_made.end() :]))
+
+
+def _read(path: Path) -> list[_Language]:
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+        languages = list(TypeAdapter(dict[str, _Language]).validate_python(table).values())
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        raise InvalidInputError(f"{path}: cannot be read as TOML in UTF-8 ({error})") from error
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise InvalidInputError(f"{path}: {'; '.join(problems)}") from error
+    if not any(language.vandalism or language.revert or language.good_faith for language in languages):
+        raise InvalidInputError(f"{path}: holds no pattern")
+    return languages
