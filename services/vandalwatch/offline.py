@@ -27,9 +27,15 @@ class Findings:
 
 
 def score_revisions(
-    revisions: Iterable[Revision], bundles: Mapping[str, Bundle], batch_size: int = BATCH_EDITS
+    revisions: Iterable[Revision],
+    bundles: Mapping[str, Bundle],
+    batch_size: int = BATCH_EDITS,
+    differ: Differ | None = None,
 ) -> Findings:
-    judged, problems = _judge(revisions, bundles, batch_size)
+    """Without a `differ`, words are tagged by the taggers among the bundles."""
+    judged, problems = _judge(
+        revisions, differ or Differ(bundles), EditModel(bundles[EDIT_MODEL]), batch_size
+    )
     records = [record for history in page_histories(judged) for record in settled(history)]
     records.sort(key=lambda record: record.page_order)
     model = UserModel(bundles[USER_MODEL])
@@ -50,9 +56,8 @@ def score_revisions(
 
 
 def _judge(
-    revisions: Iterable[Revision], bundles: Mapping[str, Bundle], batch_size: int
+    revisions: Iterable[Revision], differ: Differ, model: EditModel, batch_size: int
 ) -> tuple[Iterable[EditRecord], list[str]]:
-    differ, model = Differ(bundles), EditModel(bundles[EDIT_MODEL])
     records: dict[EditKey, EditRecord] = {}
     problems = []
     for batch in batches(revisions, batch_size):

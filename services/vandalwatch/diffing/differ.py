@@ -3,15 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import accumulate
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from vandalwatch.diffing.alignment import changed_tokens
+from vandalwatch.diffing.crf_tagger import CrfTagger
 from vandalwatch.diffing.sentences import Span, changed_sentences
-from vandalwatch.diffing.tagger import Tagger
+from vandalwatch.diffing.stanza_tagger import load_stanza_taggers
+from vandalwatch.diffing.tagger import Tagger, readable_positions
 from vandalwatch.diffing.tokens import Tokens, tokenize
 from vandalwatch.domain.diffs import UNTAGGED, Diff, Sentence
 from vandalwatch.domain.edits import Change
 from vandalwatch.models.bundle import TAGGER_PREFIX, Bundle
+from vandalwatch.runtime.settings import Settings
 
 # Aligning words is quadratic, so it sees this much of each side's changed sentences at most.
 MAX_ALIGNED_CHARS = 24_000
@@ -22,12 +25,22 @@ T = TypeVar("T")
 
 
 class Differ:
-    def __init__(self, bundles: Mapping[str, Bundle]) -> None:
-        self._taggers = {
-            name.removeprefix(TAGGER_PREFIX): Tagger(bundle)
+    def __init__(self, bundles: Mapping[str, Bundle], preferred: Mapping[str, Tagger] | None = None) -> None:
+        """Tags with the bundles, but for the languages that have a `preferred` tagger."""
+        self._taggers: dict[str, Tagger] = {
+            name.removeprefix(TAGGER_PREFIX): CrfTagger(bundle)
             for name, bundle in bundles.items()
             if name.startswith(TAGGER_PREFIX)
         }
+        self._taggers.update(preferred or {})
+
+    @classmethod
+    def from_settings(cls, settings: Settings, bundles: Mapping[str, Bundle]) -> Self:
+        return cls(bundles, load_stanza_taggers(settings.stanza_dir) if settings.tagger == "stanza" else None)
+
+    def tagger_for(self, lang: str) -> Tagger | None:
+        """A variant such as `de-ch` that has no tagger of its own gets that of its language."""
+        return self._taggers.get(lang) or self._taggers.get(lang.partition("-")[0])
 
     def diff(self, change: Change) -> Diff:
         all_spans = changed_sentences(change.old_text, change.new_text)
@@ -36,9 +49,8 @@ class Differ:
         flags = changed_tokens(*([text for sentence in side for text in sentence.texts] for side in tokens))
         sentences = [_with_changes(*side, change.offset) for side in zip(spans, tokens, flags, strict=True)]
         removed, added = (_both_ends(side, lambda s: len(s.zones), MAX_KEPT_TOKENS) for side in sentences)
-        tagger = self._taggers.get(change.lang.partition("-")[0])
         return Diff(
-            added=tuple(_tagged(sentence, tagger) for sentence in added),
+            added=_tagged(added, self.tagger_for(change.lang)),
             removed=tuple(removed),
             old_size=change.old_size,
             size_change=change.size_change,
@@ -76,12 +88,14 @@ def _with_changes(spans: list[Span], tokens: list[Tokens], flags: list[bool], of
     return sentences
 
 
-def _tagged(sentence: Sentence, tagger: Tagger | None) -> Sentence:
-    """Tags the words as a reader meets them, with the markup taken out."""
-    tags = [UNTAGGED] * len(sentence.zones)
+def _tagged(sentences: list[Sentence], tagger: Tagger | None) -> tuple[Sentence, ...]:
+    """One edit is one batch: a neural tagger's rounding, and so a tag, could depend on other edits."""
+    tags = [[UNTAGGED] * len(sentence.zones) for sentence in sentences]
     if tagger is not None:
-        tokens = sentence.tokens()
-        positions = [i for i, zone in enumerate(sentence.zones) if zone not in ("markup", "url")]
-        for position, tag in zip(positions, tagger.tag([tokens[i] for i in positions]), strict=True):
-            tags[position] = tag
-    return replace(sentence, tags=tuple(tags))
+        positions = [readable_positions(sentence.zones) for sentence in sentences]
+        tokens = [sentence.tokens() for sentence in sentences]
+        guesses = tagger.tag([[own[i] for i in read] for own, read in zip(tokens, positions, strict=True)])
+        for own_tags, read, guessed in zip(tags, positions, guesses, strict=True):
+            for position, tag in zip(read, guessed, strict=True):
+                own_tags[position] = tag
+    return tuple(replace(sentence, tags=tuple(own)) for sentence, own in zip(sentences, tags, strict=True))

@@ -1,40 +1,20 @@
-"""The part-of-speech tagger: a CRF over word forms, giving Universal POS tags."""
+"""What a part-of-speech tagger is given, and what it gives back."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from typing import Protocol
 
-from vandalwatch.models.bundle import Bundle
-from vandalwatch.models.crf import Attributes, Crf, hashed, shape
-
-FEATURES = "tagger-1"
-WEIGHTS = "tagger.crfsuite"
+from vandalwatch.domain.diffs import Zone
 
 
-@lru_cache(maxsize=2**15)
-def _forms(word: str) -> tuple[tuple[str, ...], str, str]:
-    """A word's own attributes, and those that it gives to the next word and to the one before."""
-    lower = word.lower()
-    identity = hashed(lower)
-    own = (
-        f"w{identity}",
-        f"h{shape(word)}",
-        f"p{hashed(lower[:3])}",
-        *(f"s{length}{hashed(lower[-length:])}" for length in (1, 2, 3)),
-    )
-    return own, f"<{identity}", f">{identity}"
+class Tagger(Protocol):
+    """Tags one language. Threads may share it."""
+
+    version: str
+
+    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        """A Universal POS tag for each word of each sentence. A sentence may be empty."""
 
 
-def tag_attributes(words: Sequence[str]) -> list[Attributes]:
-    forms = [_forms(word) for word in words]
-    before = ["first", *(form[1] for form in forms)]
-    after = [*(form[2] for form in forms[1:]), "last"]
-    return [[*form[0], left, right] for form, left, right in zip(forms, before, after, strict=False)]
-
-
-class Tagger:
-    def __init__(self, bundle: Bundle) -> None:
-        bundle.require_features(FEATURES)
-        self._crf = Crf(bundle.files[WEIGHTS])
-
-    def tag(self, words: Sequence[str]) -> list[str]:
-        return self._crf.best_labels(tag_attributes(words)) if words else []
+def readable_positions(zones: Sequence[Zone]) -> list[int]:
+    """A tagger gets the words as a reader meets them, with markup and addresses taken out."""
+    return [position for position, zone in enumerate(zones) if zone not in ("markup", "url")]

@@ -59,6 +59,8 @@ class Settings(BaseSettings):
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
     postgres_bin: Folder | None = None
     model_dir: Folder | None = None
+    tagger: Annotated[Literal["crf", "stanza"], BeforeValidator(str.lower)] = "crf"
+    stanza_dir: Folder | None = None
     token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
     log_level: LogLevel | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=MAX_PORT)

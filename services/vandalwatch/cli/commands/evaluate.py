@@ -20,14 +20,15 @@ app.command()(edits)
 
 @app.command()
 def tagger(treebanks: options.Treebanks, lang: options.Lang = "en", as_json: options.Json = False) -> None:
-    """Measure a part-of-speech tagger's accuracy."""
-    from vandalwatch.models.bundle import TAGGER_PREFIX
+    """Measure a part-of-speech tagger's accuracy: stanza's, if VANDALWATCH_TAGGER selects it."""
+    from vandalwatch.diffing.differ import Differ
+    from vandalwatch.runtime.settings import load_settings
     from vandalwatch_training.tagger import evaluate_tagger
 
-    bundle = _bundles().get(TAGGER_PREFIX + lang)
-    if bundle is None:
+    chosen = Differ.from_settings(load_settings(), _bundles()).tagger_for(lang)
+    if chosen is None:
         raise InvalidInputError(f"there is no tagger for {lang!r}; `vandalwatch train tagger` makes one")
-    print_figures({"model": bundle.version, **evaluate_tagger(treebanks, bundle)}, as_json)
+    print_figures({"model": chosen.version, **evaluate_tagger(treebanks, chosen)}, as_json)
 
 
 @app.command()

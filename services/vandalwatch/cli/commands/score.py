@@ -27,11 +27,14 @@ def score(
     from vandalwatch.models.bundle import load_bundles
     from vandalwatch.runtime.settings import load_settings
 
-    reading, bundles = Reading(files, wiki), load_bundles(load_settings().model_dir)
+    reading, settings = Reading(files, wiki), load_settings()
+    bundles = load_bundles(settings.model_dir)
     with reading.progress_bar():
+        from vandalwatch.diffing.differ import Differ
         from vandalwatch.offline import score_revisions
 
-        findings = score_revisions(reading.revisions(), bundles, batch_size)
+        differ = Differ.from_settings(settings, bundles)
+        findings = score_revisions(reading.revisions(), bundles, batch_size, differ)
     for problem in findings.problems:
         reading.report(problem)
     if as_json:
