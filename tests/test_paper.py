@@ -178,7 +178,8 @@ def test_the_command_names_stand_ins_and_notes_what_it_leaves_out(cli, tmp_path)
     assert "fr is left out: too few cases: 2 vandal and 8 normal" in err
     assert "kab is left out: it has no tagger" in err
     rows = [" ".join(line.split()) for line in out.splitlines()]
-    assert "de* 4:1" + " 1.000 / 1.000" * 4 in rows
+    assert "de* 4:1" + " 1.000 / 1.000" * 4 + " 0.200" in rows
+    assert max(map(len, out.splitlines())) <= 100
     assert "en" + " 1.000 / 1.000" * 2 in rows
     assert rows[-1].endswith("ksh, pfl for de")
     assert plot.read_bytes().startswith(b"\x89PNG")

@@ -50,17 +50,24 @@ def print_paper(out: Console, languages: Sequence[Language], results: Sequence[R
         (r.train, r.test, r.ratio, r.method, r.level): f"{_shown(r.roc_auc)} / {_shown(r.pr_auc)}"
         for r in results
     }
+    guessing = {(r.test, r.ratio, r.level): _shown(r.vandal_cases / r.cases) for r in results}
     names = {each.lang: each.lang + "*" * bool(each.stand_ins) for each in languages}
     notes = [f"{each.title}: {len(each.pool.vandal):,}" for each in languages]
     out.print(inert(f"Vandal edits sampled. {'; '.join(notes)}"))
     out.print("Each cell is AUC-ROC / AUC-PR.")
     for level, methods in ((WORD, tuple(REACH)), (EDIT, METHODS)):
-        rows = (
-            (name, f"{ratio}:1", *(cells[lang, lang, ratio, method, level] for method in methods))
+        rows: Iterable[Sequence[str]] = (
+            (
+                name,
+                f"{ratio}:1",
+                *(cells[lang, lang, ratio, method, level] for method in methods),
+                guessing[lang, ratio, level],
+            )
             for lang, name in names.items()
             for ratio in RATIOS
         )
-        _print_table(out, f"{level.title()}s, {FOLDS}-fold cross-validation", ("", "Ratio", *methods), rows)
+        headers = ("", "Ratio", *methods, "AUC-PR of guessing")
+        _print_table(out, f"{level.title()}s, {FOLDS}-fold cross-validation", headers, rows)
     widest, ratio = max(REACH, key=REACH.__getitem__), RATIOS[0]
     for level, method in ((WORD, widest), (EDIT, widest), (EDIT, FOREST)) if len(names) > 1 else ():
         rows = (
