@@ -146,3 +146,17 @@ def test_the_command_starts_without_the_heavy_libraries():
     check = "import sys, vandalwatch.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
     assert {"typer", "torch", "lightgbm", "grpc", "psycopg"} & set(loaded) == {"typer"}
+
+
+def test_score_says_why_and_explains_every_edit_on_request(cli, tmp_path):
+    path = write_jsonl(
+        tmp_path / "e.jsonl", [edit(1), edit(2, new_text=PAGE.replace("a ferry", "a cable ferry"))]
+    )
+    assert "why: adds " in cli("score", path).out
+    plain, explained = (
+        json_lines(cli("score", path, "--json", *more).out)[:2] for more in ([], ["--explain"])
+    )
+    assert [(bool(line["reasons"]), "all_words" in line) for line in plain] == [(True, False), (False, False)]
+    assert explained[0]["reasons"] == plain[0]["reasons"]
+    assert explained[1]["reasons"][-1].keys() == {"code", "text", "weight"}
+    assert "cable" in [word["text"] for word in explained[1]["all_words"]]

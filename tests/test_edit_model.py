@@ -34,7 +34,7 @@ def test_vandalism_is_flagged_with_its_words(reports, user, old, gone, words):
     (report,) = reports(edit(user=user, old_text=old, new_text=new))
     assert report.alert
     assert " ".join(new[word.start : word.end] for word in report.verdict.words) == words
-    assert all(0 < word.score <= report.verdict.edit_score for word in report.verdict.words)
+    assert all(0.25 < word.score < 1 for word in report.verdict.words)
     assert words in report.verdict.sentences[0].text
 
 
@@ -75,7 +75,7 @@ def test_a_revert_is_not_alerted_for_the_rude_word_that_it_restores(reports):
     steps = [("Ann", quoted), ("192.0.2.7", PAGE), ("192.0.2.8", quoted)]
     *_, revert = reports(*history(*steps))
     assert revert.verdict.flagged
-    assert (revert.alert, revert.verdict.words) == (False, ())
+    assert (revert.alert, revert.verdict.words, revert.verdict.reasons) == (False, (), ())
 
 
 def test_a_vandal_who_restores_their_vandalism_is_alerted_again(reports):

@@ -15,8 +15,9 @@ from vandalwatch_training.edit_corpus import Example, Label
 from vandalwatch_training.evaluation import winner
 from vandalwatch_training.evaluation.report import evaluate
 from vandalwatch_training.evaluation.slices import is_sneaky
+from vandalwatch_training.evaluation.words import of_words
 from vandalwatch_training.measures import calibration_error, recall_at
-from vandalwatch_training.repairs import inserted_words
+from vandalwatch_training.survival import inserted_words
 
 IP, TEMPORARY = "192.0.2.1", "~2025-12345-67"
 NEW_YEAR = PAGE.replace("1784", "1884")
@@ -29,7 +30,7 @@ class Told:
 
     def scores(self, edits):
         return [
-            (float(info.comment), [float(token == "bad") for s in diff.added for token in s.changed_tokens()])
+            (float(info.comment), of_words(diff, (t == "bad" for s in diff.added for t in s.tokens())))
             for info, diff in edits
         ]
 
@@ -83,6 +84,11 @@ def test_each_row_has_its_own_edits():
     assert [row["edits"] for row in rows] == [3, 2, 2, 4]
     assert [row["roc_auc"] for row in rows] == pytest.approx([1 / 2, 1, 0, 1 / 3])
     assert figures["with_doubtful"]["vandalism_rate"] == pytest.approx(1 / 7)
+
+
+def test_one_row_keeps_only_the_vandalism_that_its_repair_called_so():
+    figures = report(case(True, 0.9, called_vandalism=True), case(True, 0.1), case(False, 0.5))
+    assert (figures["roc_auc"], figures["called_vandalism"]["roc_auc"]) == (0.5, 1)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +149,7 @@ def test_errors_cancel_within_a_bin_and_a_score_of_one_is_in_the_last():
     assert calibration_error(labels, scores, weights) == pytest.approx(0)
 
 
-def test_words_leave_out_markup_and_kept_words_score_nothing():
+def test_words_leave_out_markup_and_the_comparison_gives_kept_words_nothing():
     vandal = case(True, 0.6, old="one two", new="one [[bad]] odd two")
     good = case(False, 0.7, old="red blue", new="red green blue", weight=2)
     words = report(vandal, good)["words"]

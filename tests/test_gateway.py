@@ -49,6 +49,18 @@ def test_scoring_stores_nothing_and_agrees_with_submitting(client, database_url)
     assert client.edit("enwiki", 1) == submitted.report
 
 
+def test_alerts_carry_their_reasons_and_other_edits_get_them_on_request(client):
+    harmless = edit(2, new_text=PAGE.replace("a ferry", "a cable ferry"))
+    client.submit_edits([edit(), harmless])
+    (alert,) = client.alerts(EDITS_ONLY)
+    assert "rude_words" in {reason.code for reason in alert.edit.verdict.reasons}
+    plain, explained = (client.score_edits([harmless], asked)[0].report.verdict for asked in (False, True))
+    assert (plain.reasons, plain.all_words) == ((), ())
+    assert "logged_out" in {reason.code for reason in explained.reasons}
+    assert "cable" in {word.text for word in explained.all_words}
+    assert replace(explained, reasons=(), all_words=()) == plain
+
+
 def test_only_the_texts_are_needed_to_score_but_not_to_submit(stub):
     bare = edits_pb2.Edit(old_text=PAGE, new_text=VANDALISED)
     assert stub.ScoreEdits(intake_pb2.ScoreEditsRequest(edits=[bare])).results[0].report.alert

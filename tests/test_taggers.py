@@ -23,7 +23,7 @@ from vandalwatch.runtime.settings import Settings, load_settings
 from vandalwatch.runtime.wire import decode_all, encode_all
 from vandalwatch.targets import one_service
 from vandalwatch.v1 import diffing_pb2, diffing_pb2_grpc, edits_pb2
-from vandalwatch_training.tagger import read_treebanks
+from vandalwatch_training.treebanks import read_treebanks
 
 
 def row(number, word, tag="_", misc="_"):

@@ -7,45 +7,10 @@ from datetime import timedelta
 
 import pytest
 
-from support.inputs import PAGE, START, as_line, edit, history, write_jsonl
+from support.inputs import PAGE, START, as_line, edit, write_jsonl
 from support.results import json_lines
-from vandalwatch.domain.records import EditRecord
-from vandalwatch.domain.verdicts import NO_TEXT
-from vandalwatch.ingestion.admission import admit
 from vandalwatch.models.bundle import load_bundles
-from vandalwatch_training.repairs import mine_labels
-from vandalwatch_training.tagger import read_treebanks
 from vandalwatch_training.user_corpus import TEST, read_accounts
-
-
-def row(number, word, tag="_"):
-    return "\t".join([str(number), word, "_", tag, *"______"]) + "\n"
-
-
-def test_a_tagger_for_a_new_language(cli, tmp_path, monkeypatch):
-    treebank = tmp_path / "eo.conllu"
-    pairs = [(noun, verb) for noun in ("kato", "hundo", "birdo") for verb in ("kuras", "dormas")]
-    treebank.write_text(
-        "".join(f"# text\n{row(1, 'la', 'DET')}{row(2, n, 'NOUN')}{row(3, v, 'VERB')}\n" for n, v in pairs)
-    )
-    assert cli("train", "tagger", treebank, "--lang", "eo", "--out", tmp_path / "models").status == 0
-    monkeypatch.setenv("VANDALWATCH_MODEL_DIR", str(tmp_path / "models"))
-    treebank.write_text(
-        row(1, "la", "DET") + row(2, "ponto", "NOUN") + row(3, "staras", "VERB") + row(4, "!", "PUNCT")
-    )
-    assert json.loads(cli("evaluate", "tagger", treebank, "--lang", "eo", "--json").out)["accuracy"] == 0.75
-
-
-def test_a_contraction_stays_one_word(tmp_path):
-    rows = [
-        row("1-2", "don't"),
-        row(1, "do", "AUX"),
-        row(2, "n't", "PART"),
-        row("2.1", "x", "X"),
-        row(3, "go", "VERB"),
-    ]
-    (tmp_path / "t").write_text("\ufeff" + "".join(rows), "utf-8", newline="\r\n")
-    assert read_treebanks([tmp_path / "t"]) == [[("don't", "AUX"), ("go", "VERB")]]
 
 
 def test_the_edit_model_learns_its_words_from_the_labels_and_holds_them_only_as_hashes(
@@ -82,28 +47,6 @@ def test_the_edit_model_learns_its_words_from_the_labels_and_holds_them_only_as_
         versions,
     )
     assert json.loads(cli("evaluate", "edits", tmp_path / "edits.jsonl", "--json").out)["roc_auc"] == 1
-
-
-@pytest.mark.parametrize(
-    ("reverter", "comment", "label"),
-    [
-        ("Ann", "rvv", True),
-        ("Ann", "Änderungen von Imp rückgängig gemacht", True),
-        ("Ann", "Reverted good faith edits by Imp", None),
-        ("Ann", "the source says otherwise", None),
-        ("Imp", "rv", None),
-    ],
-)
-def test_labels_are_mined_from_repairs(reverter, comment, label):
-    edits = history(("Ben", "A"), ("Imp", "B"), (reverter, "A"), comment=comment)
-    labels = dict(mine_labels([EditRecord.of(admit(one), NO_TEXT) for one in edits]))
-    assert (labels.get(("enwiki", 1)), labels.get(("enwiki", 2))) == (False, label)
-
-
-def test_a_blanking_that_no_revert_undid_gets_no_label():
-    edits = history(("Ben", "A"), ("Imp", ""), ("Ann", "A, retyped"))
-    labels = dict(mine_labels([EditRecord.of(admit(one), NO_TEXT) for one in edits]))
-    assert labels == {("enwiki", 1): False, ("enwiki", 3): False}
 
 
 @pytest.fixture

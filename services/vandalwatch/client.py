@@ -84,9 +84,9 @@ class Client:
     def close(self) -> None:
         self._peer.close()
 
-    def score_edits(self, edits: Iterable[Edit]) -> list[EditResult]:
-        """Judges up to 1,000 edits, and stores nothing."""
-        return self._each_answered(self._stub.ScoreEdits, intake.ScoreEditsRequest(), edits)
+    def score_edits(self, edits: Iterable[Edit], explain: bool = False) -> list[EditResult]:
+        """Judges up to 1,000 edits, and stores nothing. `explain` adds reasons and `all_words` to each."""
+        return self._each_answered(self._stub.ScoreEdits, intake.ScoreEditsRequest(explain=explain), edits)
 
     def submit_edits(self, edits: Iterable[Edit]) -> list[EditResult]:
         """Judges and stores up to 1,000 live edits. After an error it is safe to submit them again."""

@@ -31,10 +31,11 @@ def score_revisions(
     bundles: Mapping[str, Bundle],
     batch_size: int = BATCH_EDITS,
     differ: Differ | None = None,
+    explain: bool = False,
 ) -> Findings:
     """Without a `differ`, words are tagged by the taggers among the bundles."""
     judged, problems = _judge(
-        revisions, differ or Differ(bundles), EditModel(bundles[EDIT_MODEL]), batch_size
+        revisions, differ or Differ(bundles), EditModel(bundles[EDIT_MODEL]), batch_size, explain
     )
     records = [record for history in page_histories(judged) for record in settled(history)]
     records.sort(key=lambda record: record.page_order)
@@ -56,12 +57,12 @@ def score_revisions(
 
 
 def _judge(
-    revisions: Iterable[Revision], differ: Differ, model: EditModel, batch_size: int
+    revisions: Iterable[Revision], differ: Differ, model: EditModel, batch_size: int, explain: bool
 ) -> tuple[Iterable[EditRecord], list[str]]:
     records: dict[EditKey, EditRecord] = {}
     problems = []
     for batch in batches(revisions, batch_size):
-        verdicts = iter(model.judge([(r.info, differ.diff(r.change)) for r in batch if r.change]))
+        verdicts = iter(model.judge([(r.info, differ.diff(r.change)) for r in batch if r.change], explain))
         for revision in batch:
             record = EditRecord.of(revision, next(verdicts) if revision.change else NO_TEXT)
             known = records.get(record.info.key)

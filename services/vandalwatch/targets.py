@@ -98,7 +98,7 @@ def _started(listen: Mapping[str, str], settings: Settings) -> Iterator[Running]
         # One replica among many must not change the models under the others.
         bring_up_to_date(database, settings, replace_models=len(listen) > 1)
         for name, address in listen.items():
-            context = Context(database, metrics, peer, threading.Event())
+            context = Context(settings, database, metrics, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.
             service = importlib.import_module(f"vandalwatch.{name}.servicer").build(context)
             bound[name] = stack.enter_context(serving(name, service, context, address, token))

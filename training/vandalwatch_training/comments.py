@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from vandalwatch.domain.edits import EditInfo
 from vandalwatch.domain.errors import InvalidInputError
@@ -27,12 +28,23 @@ class Said(Enum):
     OTHER = auto()
 
 
+def _checked(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    if pattern.search(""):
+        raise ValueError("matches every comment")
+    if "\b" in pattern.pattern:
+        raise ValueError("in double quotes TOML reads \\b as a backspace; put it in single quotes")
+    return pattern
+
+
+_Patterns = list[Annotated[re.Pattern[str], AfterValidator(_checked)]]
+
+
 class _Language(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    vandalism: list[re.Pattern[str]] = []
-    revert: list[re.Pattern[str]] = []
-    good_faith: list[re.Pattern[str]] = []
+    vandalism: _Patterns = []
+    revert: _Patterns = []
+    good_faith: _Patterns = []
 
 
 class RepairComments:
@@ -84,7 +96,10 @@ def _read(path: Path) -> list[_Language]:
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise InvalidInputError(f"{path}: cannot be read as TOML in UTF-8 ({error})") from error
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        problems = (
+            f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()
+        )
         raise InvalidInputError(f"{path}: {'; '.join(problems)}") from error
     if not any(language.vandalism or language.revert or language.good_faith for language in languages):
         raise InvalidInputError(f"{path}: holds no pattern")

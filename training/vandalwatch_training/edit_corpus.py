@@ -14,10 +14,10 @@ from vandalwatch.diffing.differ import Differ
 from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import EditInfo, EditKey, Revision
 from vandalwatch.domain.errors import InvalidInputError
-from vandalwatch.domain.users import is_logged_out
 from vandalwatch.ingestion.files.source import FileSource
 from vandalwatch_training.comments import RepairComments
-from vandalwatch_training.repairs import Fate, Miner, WordLabels, inserted_words
+from vandalwatch_training.repairs import Fate, Miner
+from vandalwatch_training.survival import WordLabels, inserted_words
 
 BASE_RATE = 0.085  # The share of vandalism among the edits of PAN-WVC-10, at which scores are calibrated.
 LABEL_KEY = "vandalism"
@@ -26,7 +26,9 @@ _WEAK_LABELS = {"safe": False, "vandal": True}
 # Sampling a wiki for training: bots make most of a small one's edits, and one vandal may repeat one edit.
 _GOOD_PER_AUTHOR = 50
 _VANDALISM_PER_AUTHOR = 10
-_GOOD_PER_VANDAL_EDIT = 8
+# Good edits for each vandal one, by whether their author is logged out. The mix is about PAN-WVC-10's,
+# so that being logged out means the same on every wiki.
+_GOOD_PER_VANDAL_EDIT = {False: 6, True: 3}
 
 _FLAG: TypeAdapter[bool] = TypeAdapter(bool)
 _SCORE: TypeAdapter[float] = TypeAdapter(FiniteFloat)
@@ -41,6 +43,8 @@ class Label(Enum):
     MINED = auto()
     DOUBTFUL = auto()  # Good only in that no revert undid it. Never trained on.
     WEAK = auto()  # Too weak to judge anything but the words.
+    INVENTED = auto()  # Only the trees learn from it.
+    PROSE = auto()  # An invented good edit whose words are fit for an article, so all models learn from it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +55,7 @@ class Example:
     word_labels: WordLabels
     label: Label
     weight: float = 1.0
+    called_vandalism: bool = False  # By the comment of its repair.
     winner_score: float | None = None  # Another detector's score, if the file has one.
 
     @property
@@ -59,7 +64,7 @@ class Example:
 
     @property
     def logged_out(self) -> bool:
-        return self.info.user is not None and is_logged_out(self.info.user)
+        return self.info.logged_out
 
 
 def read_examples(
@@ -123,7 +128,10 @@ def _mined(miner: Miner, sampler: random.Random | None) -> Iterator[Example]:
     vandal, standing = [case.info for case in miner.vandalism], miner.standing()
     if sampler:
         vandal = _sample(vandal, _VANDALISM_PER_AUTHOR, sampler)
-        standing = _sample(standing, _GOOD_PER_AUTHOR, sampler)[: _GOOD_PER_VANDAL_EDIT * len(vandal)]
+        good = _sample(standing, _GOOD_PER_AUTHOR, sampler)
+        standing = []
+        for logged_out, ratio in _GOOD_PER_VANDAL_EDIT.items():
+            standing += [info for info in good if info.logged_out == logged_out][: ratio * len(vandal)]
     wanted = {info.key for info in (*vandal, *standing)}
     for case in (*miner.vandalism, *miner.standing_cases(lambda info: info.key in wanted)):
         if case.info.key in wanted:
@@ -132,6 +140,7 @@ def _mined(miner: Miner, sampler: random.Random | None) -> Iterator[Example]:
                 diff=case.diff,
                 vandalism=case.vandalism,
                 word_labels=case.word_labels,
+                called_vandalism=case.called_vandalism,
                 label=Label.DOUBTFUL if case.fate is Fate.DOUBTFUL else Label.MINED,
             )
 

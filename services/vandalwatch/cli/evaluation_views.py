@@ -82,6 +82,8 @@ def print_paper(out: Console, languages: Sequence[Language], results: Sequence[R
 
 def _print_rows(out: Console, heading: str, rows: Rows) -> None:
     named = {"all": rows.all, "logged_out": rows.logged_out, "sneaky": rows.sneaky}
+    if rows.called_vandalism.vandalism:
+        named["called vandalism"] = rows.called_vandalism
     if rows.with_doubtful.edits > rows.all.edits:
         named["doubtful as good"] = rows.with_doubtful
     _print_figures(out, heading, named)

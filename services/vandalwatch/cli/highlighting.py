@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from rich.console import Console
 from rich.text import Text
 
 from vandalwatch.cli.terminal import inert
@@ -11,9 +12,9 @@ _CONTEXT_CHARS = 60
 _MARKED_CHARS = 200  # Two or three lines show what kind of junk it is.
 
 
-def highlighted(sentence: Passage, words: Iterable[Word], brackets: bool) -> Text:
+def highlighted(out: Console, sentence: Passage, words: Iterable[Word]) -> Text:
     """In colour or, where there is none, between ⟦brackets⟧. Neighbouring words are marked as one."""
-    source = sentence.text
+    source, brackets = sentence.text, out.no_color or not out.color_system
     spans: list[tuple[int, int]] = []
     for word in words:
         start, end = word.start - sentence.start, word.end - sentence.start

@@ -27,6 +27,8 @@ def edit_line(report: EditReport) -> Line:
         "alert": report.alert,
         "words": verdict.words,
         "sentences": verdict.sentences,
+        **({"all_words": verdict.all_words} if verdict.all_words else {}),
+        "reasons": verdict.reasons,
         "removed_text": verdict.removed_text,
         "size_change": None if verdict.edit_score is None else verdict.size_change,
         "reverted_at": revert and revert.timestamp,

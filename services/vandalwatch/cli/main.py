@@ -13,6 +13,7 @@ from vandalwatch.cli.commands import (
     groups,
     import_files,
     migrate,
+    mine,
     run,
     score,
     serve,
@@ -35,6 +36,7 @@ def build_app() -> typer.Typer:
     app.command()(user.user)
     app.command()(groups.groups)
     app.command()(migrate.migrate)
+    app.command()(mine.mine)
     app.add_typer(train.app, name="train")
     app.add_typer(evaluate.app, name="evaluate")
     return app

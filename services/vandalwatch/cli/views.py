@@ -93,15 +93,15 @@ def print_group(out: Console, group: Group) -> None:
 
 def _evidence(out: Console, report: EditReport) -> Iterator[Text]:
     verdict, comment = report.verdict, report.info.comment
+    if verdict.reasons:
+        yield Text(inert(f"why: {'; '.join(reason.text for reason in verdict.reasons)}"), "yellow")
     if comment:
         shown = comment if len(comment) <= _COMMENT_CHARS else f"{comment[:_COMMENT_CHARS]}…"
         yield Text(f"“{inert(shown)}”", "italic dim")
     if verdict.removed_text:
         yield Text.assemble(("- ", "red"), (inert(verdict.removed_text), "dim"))
     for sentence in verdict.sentences[:_SENTENCES_SHOWN]:
-        yield Text("+ ").append(
-            highlighted(sentence, verdict.words, brackets=out.no_color or not out.color_system)
-        )
+        yield Text("+ ").append(highlighted(out, sentence, verdict.words))
     if len(verdict.sentences) > _SENTENCES_SHOWN:
         yield Text(f"  and {counted(len(verdict.sentences) - _SENTENCES_SHOWN, 'more sentence')}", "dim")
 

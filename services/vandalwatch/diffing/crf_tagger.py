@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from vandalwatch.domain.errors import SetupError
 from vandalwatch.models.bundle import Bundle
@@ -51,11 +51,10 @@ def tag_attributes(words: Sequence[str], familiar: Container[bytes]) -> list[Att
     forms = list(map(_form, words))
     before = [b"first", *[form.for_next for form in forms]]
     after = [*[form.for_previous for form in forms[1:]], b"last"]
-    items = [
+    return [
         (*(form.if_familiar if form.identity in familiar else form.if_rare), left, right)
         for form, left, right in zip(forms, before, after, strict=False)
     ]
-    return cast("list[Attributes]", items)
 
 
 class CrfTagger:

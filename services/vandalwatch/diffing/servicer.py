@@ -8,7 +8,6 @@ from vandalwatch.diffing.differ import Differ
 from vandalwatch.domain.edits import Change
 from vandalwatch.models.bundle import TAGGER_PREFIX
 from vandalwatch.runtime.service import Context, Service
-from vandalwatch.runtime.settings import load_settings
 from vandalwatch.runtime.wire import decode_all, encode_all
 from vandalwatch.store.models import current_bundles
 from vandalwatch.v1 import diffing_pb2_grpc, diffs_pb2
@@ -27,5 +26,5 @@ class DiffingServicer(diffing_pb2_grpc.DiffingServiceServicer):
 def build(context: Context) -> Service:
     with context.database.transaction() as transaction:
         bundles = current_bundles(transaction, TAGGER_PREFIX)
-    servicer = DiffingServicer(Differ.from_settings(load_settings(), bundles))
+    servicer = DiffingServicer(Differ.from_settings(context.settings, bundles))
     return Service(partial(diffing_pb2_grpc.add_DiffingServiceServicer_to_server, servicer))

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from vandalwatch.domain.users import is_logged_out
+
 MAX_TEXT_BYTES = 16 * 2**20  # Eight times the largest page that MediaWiki accepts by default.
 MAX_BATCH_EDITS = 1000  # Keeps one transaction well inside a call's deadline.
 
@@ -55,6 +57,10 @@ class EditInfo:
     @property
     def key(self) -> EditKey:
         return EditKey(self.wiki, self.rev_id)
+
+    @property
+    def logged_out(self) -> bool:
+        return self.user is not None and is_logged_out(self.user)
 
     def clashes_with(self, other: "EditInfo") -> bool:
         """Two edits with one key, as when two private wikis keep the default id. A move keeps the time."""

@@ -97,7 +97,7 @@ class EditRecord:
 
     def report(self, user_score: float | None = None) -> EditReport:
         alert = self.alert_status is not None
-        verdict = replace(self.verdict, words=(), sentences=()) if self.repair else self.verdict
+        verdict = replace(self.verdict, words=(), sentences=(), reasons=()) if self.repair else self.verdict
         return EditReport(
             info=self.info, verdict=verdict, alert=alert, user_score=user_score, revert=self.revert
         )

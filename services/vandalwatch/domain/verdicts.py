@@ -7,7 +7,7 @@ from vandalwatch.domain.edits import EditInfo, Revert
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A suspect word, which is `new_text[start:end]` of its edit."""
+    """A word, which is `new_text[start:end]` of its edit, and the probability that it is vandalism."""
 
     text: str
     score: float
@@ -23,6 +23,15 @@ class Passage:
     start: int
 
 
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Something true of the edit that raised its score, by `weight` in log odds. `code` is for programs."""
+
+    code: str
+    text: str
+    weight: float
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
     """The judgement of one edit on its own. Without a score, `unscored_reason` says why."""
@@ -31,6 +40,8 @@ class Verdict:
     flagged: bool = False
     words: tuple[Word, ...] = ()
     sentences: tuple[Passage, ...] = ()
+    all_words: tuple[Word, ...] = ()  # On request: each word of the added sentences, kept ones too.
+    reasons: tuple[Reason, ...] = ()
     removed_text: str = ""
     size_change: int = 0
     model: str = ""

@@ -29,14 +29,15 @@ class Clients:
         self._scoring_stub = ScoringServiceStub(self._scoring.channel)
         self._clustering_stub = ClusteringServiceStub(self._clustering.channel)
 
-    def judge(self, edits: Sequence[tuple[EditInfo, Change]]) -> list[tuple[Verdict, Diff]]:
+    def judge(self, edits: Sequence[tuple[EditInfo, Change]], explain: bool) -> list[tuple[Verdict, Diff]]:
         changes = DiffChangesRequest(changes=encode_all((change for _, change in edits), edits_pb2.Change))
         diffs = self._diffing.call(self._diffing_stub.DiffChanges, changes).diffs
         diffed = JudgeEditsRequest(
             edits=(
                 DiffedEdit(info=encode(info, edits_pb2.EditInfo), diff=diff)
                 for (info, _), diff in zip(edits, diffs, strict=True)
-            )
+            ),
+            explain=explain,
         )
         verdicts = self._labeling.call(self._labeling_stub.JudgeEdits, diffed).verdicts
         return list(zip(decode_all(verdicts, Verdict), decode_all(diffs, Diff), strict=True))

@@ -26,8 +26,8 @@ class Pipeline:
     def __init__(self, database: Database, clients: Clients, metrics: Metrics) -> None:
         self._database, self._clients, self._metrics = database, clients, metrics
 
-    def score(self, revisions: Sequence[Revision]) -> list[EditReport]:
-        return [judged.record.report() for judged in self._judge(revisions)]
+    def score(self, revisions: Sequence[Revision], explain: bool) -> list[EditReport]:
+        return [judged.record.report() for judged in self._judge(revisions, explain)]
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
         judged = self._judge(self._less_what_is_known(revisions))
@@ -76,19 +76,18 @@ class Pipeline:
             for each in revisions
         ]
 
-    def _judge(self, revisions: Sequence[Revision]) -> list[Judged]:
-        return [judged for batch in batches(revisions) for judged in self._judge_batch(batch)]
+    def _judge(self, revisions: Sequence[Revision], explain: bool = False) -> list[Judged]:
+        return [judged for batch in batches(revisions) for judged in self._judge_batch(batch, explain)]
 
-    def _judge_batch(self, batch: Sequence[Revision]) -> list[Judged]:
+    def _judge_batch(self, batch: Sequence[Revision], explain: bool) -> list[Judged]:
         """If a service fails on the batch, halving it finds the edit to blame and spares the others."""
         changed = [(revision.info, revision.change) for revision in batch if revision.change]
         try:
-            results = iter(self._clients.judge(changed) if changed else ())
+            results = iter(self._clients.judge(changed, explain) if changed else ())
         except InternalError as error:
             if len(batch) > 1:
-                return self._judge_batch(batch[: len(batch) // 2]) + self._judge_batch(
-                    batch[len(batch) // 2 :]
-                )
+                half = len(batch) // 2
+                return self._judge_batch(batch[:half], explain) + self._judge_batch(batch[half:], explain)
             log.error("edit left unscored", **batch[0].info.key._asdict(), cause=str(error))
             self._metrics.edit_failures.inc()
             return [Judged(EditRecord.of(batch[0], Verdict(unscored_reason=str(error))), None)]

@@ -24,7 +24,8 @@ class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
     def ScoreEdits(
         self, request: pb.ScoreEditsRequest, context: grpc.ServicerContext
     ) -> pb.ScoreEditsResponse:
-        return pb.ScoreEditsResponse(results=_each_answered(request.edits, prepare, self._pipeline.score))
+        score = partial(self._pipeline.score, explain=request.explain)
+        return pb.ScoreEditsResponse(results=_each_answered(request.edits, prepare, score))
 
     def SubmitEdits(
         self, request: pb.SubmitEditsRequest, context: grpc.ServicerContext

@@ -1,114 +1,120 @@
-"""The numbers from which the trees score an edit."""
+"""The numbers that describe an edit by itself, before any fitted model has read it."""
 
 import re
-import zlib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import compress
+from math import log10, nan
 
-import numpy as np
-from numpy.typing import NDArray
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from vandalwatch.domain.diffs import Diff, Sentence
+from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import EditInfo
-from vandalwatch.domain.users import is_logged_out
-from vandalwatch.labeling.bags import bag_score, comment_bag, text_bag, typed_comment
-from vandalwatch.labeling.words import word_scores
-from vandalwatch.models.crf import Crf
+from vandalwatch.labeling.forms import FormReader
+from vandalwatch.labeling.sides import Side, mean
+from vandalwatch.labeling.spelling import SPELLING, spelling
 
-FEATURES = "edits-1"
+Features = dict[str, float]
 
-_REPEAT = re.compile(r"(\S)\1+")
 _COMPARED_CHARS = 200  # Enough to tell a corrected spelling from a replacement.
+_WORD = re.compile(r"\w+")
+_CHATTY_NAMESPACES = (2, 4)  # Besides talk pages: users' own pages, and the wiki's notice boards.
+_YEAR = re.compile(r"1\d{3}|20\d\d")
+_BRACKETS = (("[[", "]]"), ("{{", "}}"), ("(", ")"))
+_SHARES = ("pronouns", "vulgar_words", "slang_words", "capitalised_words", "upper_words")
 
 
-@dataclass(frozen=True)
-class TextModels:
-    """The models that read the words. The trees see only what these conclude."""
-
-    crf: Crf
-    text_weights: NDArray[np.float32]
-    comment_weights: NDArray[np.float32]
-
-    def describe(self, info: EditInfo, diff: Diff) -> tuple[dict[str, float], list[float]]:
-        """The edit's features, and the CRF's probability for each inserted token."""
-        scores = word_scores(self.crf, diff)
-        inserted, removed = _Side(diff.added), _Side(diff.removed)
-        features = {
-            "crf_max": max(scores, default=-1.0),
-            "crf_min": min(scores, default=-1.0),
-            "crf_mean": sum(scores) / len(scores) if scores else -1.0,
-            "inserted_bag": bag_score(self.text_weights, text_bag(diff.added)),
-            "removed_bag": bag_score(self.text_weights, text_bag(diff.removed)),
-            # A vandal can type "fixed typo" too, so a comment's words only ever count against an edit.
-            "comment_bag": max(bag_score(self.comment_weights, comment_bag(info.comment)), 0.0),
-            **_context(info, diff),
-            **inserted.counts("inserted"),
-            **removed.counts("removed"),
-            **inserted.spelling(),
-            "similarity": Indel.normalized_similarity(
-                inserted.text[:_COMPARED_CHARS].lower(), removed.text[:_COMPARED_CHARS].lower()
-            ),
-        }
-        return features, scores
-
-
-def _context(info: EditInfo, diff: Diff) -> dict[str, float]:
+def context(info: EditInfo, diff: Diff) -> Features:
     return {
-        "logged_out": info.user is not None and is_logged_out(info.user),
-        "article": info.namespace == 0,
-        "comment_chars": len(typed_comment(info.comment)),
-        "has_comment": info.comment is not None,
+        "logged_out": info.logged_out,
+        "discussion": info.namespace % 2 == 1 or info.namespace in _CHATTY_NAMESPACES,
         "new_page": diff.old_size == 0,
         "size_change": diff.size_change,
-        "share_removed": max(0, -diff.size_change) / diff.old_size if diff.old_size else 0.0,
+        "share_removed": min(max(0, -diff.size_change) / diff.old_size, 1) if diff.old_size else 0.0,
     }
 
 
-class _Side:
-    """The changed tokens of one side of a diff."""
+def comment_style(typed: str, inserted: Side, form: FormReader) -> Features:
+    words = _WORD.findall(typed)
+    return {
+        "comment_chars": len(typed),
+        "comment_unknown": mean([not form(word).everyday for word in words if word.isalpha()]),
+        "comment_link": "[[" in typed,
+        "comment_upper_share": sum(map(str.isupper, typed)) / len(typed) if typed else nan,
+        "comment_echo": mean([word in inserted.counts for word in words]),
+    }
 
-    def __init__(self, sentences: Sequence[Sentence]) -> None:
-        self.sentences = sentences
-        self.zones: Counter[str] = Counter()
-        self.tags: Counter[str] = Counter()
-        self.words: list[str] = []
-        for sentence in sentences:
-            for position, token in zip(sentence.changed_positions(), sentence.changed_tokens(), strict=True):
-                zone = sentence.zones[position]
-                self.zones[zone] += 1
-                if zone not in ("markup", "url"):
-                    self.words.append(token)
-                    self.tags.update(sentence.tags[position : position + 1])
-        self.text = " ".join(self.words)
 
-    def counts(self, prefix: str) -> dict[str, float]:
-        zones = self.zones
-        counts = {
-            "sentences": len(self.sentences),
-            "whole_sentences": sum(all(sentence.changed) for sentence in self.sentences),
-            "words": len(self.words),
-            "numbers": sum(word[0].isdigit() for word in self.words),
-            "capitalised": sum(word[0].isupper() for word in self.words),
-            "markup": zones["markup"],
-            "urls": zones["url"],
-            "in_links": zones["link"],
-            "in_headings": zones["heading"],
-            "in_templates": zones["template"] + zones["table"] + zones["reference"],
-            "prose_share": zones["prose"] / max(zones.total(), 1),
-        }
-        return {f"{prefix}_{name}": count for name, count in counts.items()}
+def amounts(side: Side, prefix: str) -> Features:
+    """How much of each kind of text came, or went."""
+    zones = side.zones
+    return {
+        f"{prefix}_chars": len(side.text),
+        f"{prefix}_sentences": len(side.sentences),
+        f"{prefix}_whole_sentences": sum(all(sentence.changed) for sentence in side.sentences),
+        f"{prefix}_numbers": len(side.numbers),
+        f"{prefix}_name_share": sum(map(str.istitle, side.words)) / len(side.words) if side.words else nan,
+        f"{prefix}_markup": zones["markup"],
+        f"{prefix}_urls": zones["url"],
+        f"{prefix}_in_links": zones["link"],
+        f"{prefix}_in_headings": zones["heading"],
+        f"{prefix}_in_templates": zones["template"] + zones["table"],
+        f"{prefix}_in_references": zones["reference"],
+        f"{prefix}_prose_share": zones["prose"] / max(len(side.tokens), 1),
+    }
 
-    def spelling(self) -> dict[str, float]:
-        text, words = self.text, max(len(self.words), 1)
-        letters = max(sum(map(str.isalpha, text)), 1)
-        return {
-            "upper_share": sum(map(str.isupper, text)) / letters,
-            "letter_share": letters / max(len(text), 1),
-            "longest_repeat": max((len(run.group()) for run in _REPEAT.finditer(text)), default=1),
-            "longest_word": max(map(len, self.words), default=0),
-            "distinct_share": len(set(self.words)) / words,
-            "compression": len(zlib.compress(text.encode(), 1)) / (len(text.encode()) + 8),
-            **{f"{tag.lower()}_share": self.tags[tag] / words for tag in ("PRON", "PROPN", "AUX", "INTJ")},
-        }
+
+def style(inserted: Side) -> Features:
+    """How the inserted text is written."""
+    features = dict(zip(SPELLING, spelling(inserted.words), strict=True))
+    text, words, counts = inserted.text, max(len(inserted.words), 1), inserted.counts
+    tags = Counter(tag for s in inserted.sentences for tag in compress(s.tags, s.changed))
+    last = inserted.sentences[-1] if inserted.sentences else None
+    return features | {
+        **{f"{name}_share": features[name] / words for name in _SHARES},
+        **{f"{tag.lower()}_share": tags[tag] / words for tag in ("PRON", "PROPN", "AUX")},
+        "distinct_share": features["unique_words"] / words,
+        "lower_share": sum(map(str.islower, inserted.words)) / words,
+        "lettered_share": len(inserted.lettered) / words,
+        "exclamations": text.count("!") + text.count("?"),
+        "commas": counts[","],
+        "ends_sentence": bool(last and last.changed[-1] and not all(last.changed)),
+        "left_open": bool(last and last.changed[-1] and last.text[-1].isalnum()),
+    }
+
+
+def exchange(info: EditInfo, inserted: Side, removed: Side) -> Features:
+    """How what came compares with what went."""
+    new, old = inserted.text[:_COMPARED_CHARS], removed.text[:_COMPARED_CHARS]
+    title = set(_WORD.findall(info.title.lower()))
+
+    def gained(token: str) -> int:
+        return inserted.counts[token] - removed.counts[token]
+
+    return {
+        "similarity": Indel.normalized_similarity(new.lower(), old.lower()),
+        "distance": Indel.distance(new, old),
+        "growth": (len(inserted.text) + 5) / (len(removed.text) + 5),
+        # Letters typed into the middle of a word, or onto one of its ends.
+        "glued_chars": len(new) - len(old)
+        if old and Prefix.similarity(new, old) + Postfix.similarity(new, old) >= len(old)
+        else nan,
+        "reused_share": mean([word in removed.counts for word in inserted.lettered]),
+        "number_shift": _shift(removed.numbers[0], inserted.numbers[0])
+        if inserted.numbers and removed.numbers
+        else nan,
+        "longest_number": max(map(len, inserted.numbers), default=0),
+        "links_gained": gained("[["),
+        "templates_gained": gained("{{"),
+        "references_gained": gained("<ref"),
+        "unbalanced": sum(abs(gained(opener) - gained(closer)) for opener, closer in _BRACKETS),
+        "inserted_title_share": mean([word.lower() in title for word in inserted.lettered]),
+        "removed_title_share": mean([word.lower() in title for word in removed.lettered]),
+    }
+
+
+def _shift(old: str, new: str) -> float:
+    """How far a number moved, in powers of ten. Fifty years count as one."""
+    if _YEAR.fullmatch(old) and _YEAR.fullmatch(new):
+        return abs(int(new) - int(old)) / 50
+    before, after = (re.sub(r"\D", "", number.partition(".")[0])[:30] for number in (old, new))
+    return abs(log10(float(after or 0) + 1) - log10(float(before or 0) + 1))

@@ -2,39 +2,44 @@
 
 import heapq
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from vandalwatch.domain.diffs import Diff
+from vandalwatch.domain.diffs import Diff, Sentence
 from vandalwatch.domain.verdicts import Passage, Word
 
-SUSPECT_SCORE = 0.5
+SUSPECT_SCORE = 0.5  # An edit that is not flagged has suspect words from this score on.
 MAX_WORDS = 200  # A wall of junk needs no more to be recognised.
+_SHARE_OF_WORST = 1 / 3
 _REMOVED_CHARS = 160
 
 
-def suspect_words(
-    diff: Diff, marginals: Sequence[float], edit_score: float, flagged: bool
-) -> tuple[tuple[Word, ...], tuple[Passage, ...]]:
-    """Inserted words that are more likely vandalism than not. In a flagged edit, the likeliest ones.
+class Labelled(NamedTuple):
+    sentence: Sentence
+    token: int
+    inserted: bool
+    marginal: float  # The CRF's own opinion, which tells the words of one edit apart.
+    score: float
 
-    The CRF sees one sentence and no more, so its opinion of a word is scaled by that of the whole edit.
-    """
-    inserted = ((sentence, i) for sentence in diff.added for i in sentence.changed_positions())
-    candidates = [
-        (edit_score * marginal, sentence, sentence.token_starts[i], sentence.token_ends[i])
-        for marginal, (sentence, i) in zip(marginals, inserted, strict=True)
-        if sentence.zones[i] != "markup"
-    ]
-    best = max((candidate[0] for candidate in candidates), default=1.0)
-    bar = SUSPECT_SCORE * best if flagged else SUSPECT_SCORE
-    suspects = [candidate for candidate in candidates if candidate[0] >= bar]
+    def word(self) -> Word:
+        return word_at(self.sentence, self.token, self.score)
+
+
+def word_at(sentence: Sentence, token: int, score: float) -> Word:
+    start, end = sentence.token_starts[token], sentence.token_ends[token]
+    return Word(sentence.text[start:end], score, sentence.start + start, sentence.start + end)
+
+
+def suspect_words(words: Sequence[Labelled]) -> tuple[tuple[Word, ...], tuple[Passage, ...]]:
+    """Of a suspect edit's inserted words, those that the CRF finds a third as likely as the worst, or more."""
+    inserted = [each for each in words if each.inserted]
+    bar = _SHARE_OF_WORST * max((each.marginal for each in inserted), default=0.0)
+    suspects = [each for each in inserted if each.marginal >= bar]
     # Of too many, the worst sentences are kept whole. The worst words would leave them marked in patches.
-    peaks = {sentence.start: score for score, sentence, _, _ in sorted(suspects, key=lambda c: c[0])}
-    suspects = heapq.nlargest(MAX_WORDS, suspects, key=lambda c: peaks[c[1].start])
-    suspects.sort(key=lambda c: c[1].start + c[2])
-    words = (
-        Word(s.text[start:end], score, s.start + start, s.start + end) for score, s, start, end in suspects
-    )
-    return tuple(words), tuple(dict.fromkeys(Passage(s.text, s.start) for _, s, _, _ in suspects))
+    peaks = {each.sentence.start: each.marginal for each in sorted(suspects, key=lambda each: each.marginal)}
+    suspects = heapq.nlargest(MAX_WORDS, suspects, key=lambda each: peaks[each.sentence.start])
+    suspects.sort(key=lambda each: (each.sentence.start, each.token))
+    passages = dict.fromkeys(Passage(each.sentence.text, each.sentence.start) for each in suspects)
+    return tuple(each.word() for each in suspects), tuple(passages)
 
 
 def removed_text(diff: Diff) -> str:

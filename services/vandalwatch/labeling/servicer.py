@@ -21,7 +21,8 @@ class LabelingServicer(labeling_pb2_grpc.LabelingServiceServicer):
 
     def JudgeEdits(self, request: JudgeEditsRequest, context: grpc.ServicerContext) -> JudgeEditsResponse:
         edits = [(decode(edit.info, EditInfo), decode(edit.diff, Diff)) for edit in request.edits]
-        return JudgeEditsResponse(verdicts=encode_all(self._model.judge(edits), verdicts_pb2.Verdict))
+        verdicts = self._model.judge(edits, request.explain)
+        return JudgeEditsResponse(verdicts=encode_all(verdicts, verdicts_pb2.Verdict))
 
 
 def build(context: Context) -> Service:

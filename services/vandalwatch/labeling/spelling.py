@@ -1,4 +1,4 @@
-"""How the changed words are spelt: the features of Tran et al. (2015), less their three compression ratios."""
+"""How the changed words are spelt: the features of Tran et al. (2015), less three compression ratios."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -11,8 +11,10 @@ _STRETCHED = re.compile(r"(.)\1{2,}")  # As in "suuuucks".
 def word_kind(word: str) -> str | None:
     """`pronouns`, `vulgar` or `slang`."""
     whole, beginnings = _lists()
-    lower = word.lower().replace("’", "'")
-    for form in (lower, _STRETCHED.sub(r"\1", lower), _STRETCHED.sub(r"\1\1", lower)):
+    forms = [word.lower().replace("’", "'")]
+    if _STRETCHED.search(forms[0]):
+        forms += _STRETCHED.sub(r"\1", forms[0]), _STRETCHED.sub(r"\1\1", forms[0])
+    for form in forms:
         if form in whole:
             return whole[form]
         if match := beginnings.match(form):
@@ -20,10 +22,18 @@ def word_kind(word: str) -> str | None:
     return None
 
 
+def listed_words(kind: str, lang: str) -> list[str]:
+    return _table()[kind].get(lang, "").replace("*", "").split()
+
+
+@cache
+def _table() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+
 @cache
 def _lists() -> tuple[dict[str, str], re.Pattern[str]]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    lists = {kind: " ".join(languages.values()).split() for kind, languages in table.items()}
+    lists = {kind: " ".join(languages.values()).split() for kind, languages in _table().items()}
     stems = {kind: [word[:-1] for word in words if word[-1] == "*"] for kind, words in lists.items()}
     return (
         {word: kind for kind, words in lists.items() for word in words},

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pycrfsuite
 
-Attributes = Sequence[str]
+Attributes = Sequence[str] | Sequence[bytes]
 
 _REPEATS = re.compile(r"(.)\1{2,}", re.DOTALL)
 
@@ -19,6 +19,8 @@ def hashed(text: str) -> str:
 
 def shape(word: str) -> str:
     """`McDonald's` is `XxXxx.x`, and `1984` is `99`."""
+    if len(word) > 2 and word.isascii() and word.isalpha() and word[1:].islower():  # Most words.
+        return "xx" if word[0].islower() else "Xxx"
     classes = ("X" if c.isupper() else "x" if c.isalpha() else "9" if c.isdigit() else "." for c in word)
     return _REPEATS.sub(r"\1\1", "".join(classes))[:8]
 

@@ -8,11 +8,13 @@ import grpc
 
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer
+from vandalwatch.runtime.settings import Settings
 from vandalwatch.store.database import Database
 
 
 @dataclass(frozen=True)
 class Context:
+    settings: Settings
     database: Database
     metrics: Metrics
     peer: Callable[[str], Peer]  # Connects to the service of that name.

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import EditInfo, EditKey, Revert
 from vandalwatch.domain.records import EditRecord
-from vandalwatch.domain.verdicts import EditReport, Passage, Verdict, Word
+from vandalwatch.domain.verdicts import EditReport, Passage, Reason, Verdict, Word
 from vandalwatch.store.database import Row, Transaction, as_json
 
 DIFF_FORMAT = 1  # The fields of `Diff`, as JSON.
@@ -50,6 +50,7 @@ def reports(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, 
                 record.verdict,
                 words=tuple(Word(**word) for word in shown["words"]),
                 sentences=tuple(Passage(**sentence) for sentence in shown["sentences"]),
+                reasons=tuple(Reason(**reason) for reason in shown.get("reasons", ())),
                 removed_text=shown["removed_text"],
                 size_change=shown["size_change"],
             )
@@ -70,7 +71,7 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
             "diff": _bytea(zlib.compress(_diff_codec().dump_json(diff), 1)),
             "highlights": {
                 field: getattr(record.verdict, field)
-                for field in ("words", "sentences", "removed_text", "size_change")
+                for field in ("words", "sentences", "reasons", "removed_text", "size_change")
             },
         }
         for record, diff in judged

@@ -27,6 +27,9 @@ class ScoreEditsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     EDITS_FIELD_NUMBER: _builtins.int
+    EXPLAIN_FIELD_NUMBER: _builtins.int
+    explain: _builtins.bool
+    """Give every verdict its reasons, flagged or not, and the scores of all its words."""
     @_builtins.property
     def edits(self) -> _containers.RepeatedCompositeFieldContainer[_edits_pb2.Edit]:
         """At most 1,000."""
@@ -35,10 +38,11 @@ class ScoreEditsRequest(_message.Message):
         self,
         *,
         edits: _abc.Iterable[_edits_pb2.Edit] | None = ...,
+        explain: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "explain", b"explain"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

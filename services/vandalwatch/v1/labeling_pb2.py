@@ -27,7 +27,7 @@ from vandalwatch.v1 import edits_pb2 as vandalwatch_dot_v1_dot_edits__pb2
 from vandalwatch.v1 import verdicts_pb2 as vandalwatch_dot_v1_dot_verdicts__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dvandalwatch/v1/labeling.proto\x12\x0evandalwatch.v1\x1a\x1avandalwatch/v1/diffs.proto\x1a\x1avandalwatch/v1/edits.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"X\n\nDiffedEdit\x12&\n\x04info\x18\x01 \x01(\x0b\x32\x18.vandalwatch.v1.EditInfo\x12\"\n\x04\x64iff\x18\x02 \x01(\x0b\x32\x14.vandalwatch.v1.Diff\">\n\x11JudgeEditsRequest\x12)\n\x05\x65\x64its\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.DiffedEdit\"?\n\x12JudgeEditsResponse\x12)\n\x08verdicts\x18\x01 \x03(\x0b\x32\x17.vandalwatch.v1.Verdict2f\n\x0fLabelingService\x12S\n\nJudgeEdits\x12!.vandalwatch.v1.JudgeEditsRequest\x1a\".vandalwatch.v1.JudgeEditsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dvandalwatch/v1/labeling.proto\x12\x0evandalwatch.v1\x1a\x1avandalwatch/v1/diffs.proto\x1a\x1avandalwatch/v1/edits.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"X\n\nDiffedEdit\x12&\n\x04info\x18\x01 \x01(\x0b\x32\x18.vandalwatch.v1.EditInfo\x12\"\n\x04\x64iff\x18\x02 \x01(\x0b\x32\x14.vandalwatch.v1.Diff\"O\n\x11JudgeEditsRequest\x12)\n\x05\x65\x64its\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.DiffedEdit\x12\x0f\n\x07\x65xplain\x18\x02 \x01(\x08\"?\n\x12JudgeEditsResponse\x12)\n\x08verdicts\x18\x01 \x03(\x0b\x32\x17.vandalwatch.v1.Verdict2f\n\x0fLabelingService\x12S\n\nJudgeEdits\x12!.vandalwatch.v1.JudgeEditsRequest\x1a\".vandalwatch.v1.JudgeEditsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,9 +37,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DIFFEDEDIT']._serialized_start=136
   _globals['_DIFFEDEDIT']._serialized_end=224
   _globals['_JUDGEEDITSREQUEST']._serialized_start=226
-  _globals['_JUDGEEDITSREQUEST']._serialized_end=288
-  _globals['_JUDGEEDITSRESPONSE']._serialized_start=290
-  _globals['_JUDGEEDITSRESPONSE']._serialized_end=353
-  _globals['_LABELINGSERVICE']._serialized_start=355
-  _globals['_LABELINGSERVICE']._serialized_end=457
+  _globals['_JUDGEEDITSREQUEST']._serialized_end=305
+  _globals['_JUDGEEDITSRESPONSE']._serialized_start=307
+  _globals['_JUDGEEDITSRESPONSE']._serialized_end=370
+  _globals['_LABELINGSERVICE']._serialized_start=372
+  _globals['_LABELINGSERVICE']._serialized_end=474
 # @@protoc_insertion_point(module_scope)

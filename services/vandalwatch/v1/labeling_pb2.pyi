@@ -58,6 +58,9 @@ class JudgeEditsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     EDITS_FIELD_NUMBER: _builtins.int
+    EXPLAIN_FIELD_NUMBER: _builtins.int
+    explain: _builtins.bool
+    """Give every verdict its reasons and the scores of all its words."""
     @_builtins.property
     def edits(self) -> _containers.RepeatedCompositeFieldContainer[Global___DiffedEdit]:
         """The edits."""
@@ -66,10 +69,11 @@ class JudgeEditsRequest(_message.Message):
         self,
         *,
         edits: _abc.Iterable[Global___DiffedEdit] | None = ...,
+        explain: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "explain", b"explain"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Word(_message.Message):
-    """A suspect word."""
+    """A word of the edit's new text."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -32,7 +32,7 @@ class Word(_message.Message):
     text: _builtins.str
     """The word as the editor wrote it."""
     score: _builtins.float
-    """The word model's probability that it is vandalism, times the edit's score."""
+    """The probability that it is vandalism."""
     start: _builtins.int
     """Where it starts in the edit's new text, in code points."""
     end: _builtins.int
@@ -80,6 +80,36 @@ class Passage(_message.Message):
 Global___Passage: _TypeAlias = Passage  # noqa: Y015
 
 @_typing.final
+class Reason(_message.Message):
+    """Something true of an edit that raised its score."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """A name for programs, such as rude_words or removal."""
+    text: _builtins.str
+    """The reason in plain English, such as "removes 85% of the page". It never quotes the edit."""
+    weight: _builtins.float
+    """How much it raised the score, in log odds."""
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+        text: _builtins.str = ...,
+        weight: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "text", b"text", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reason: _TypeAlias = Reason  # noqa: Y015
+
+@_typing.final
 class Verdict(_message.Message):
     """The judgement of one edit on its own."""
 
@@ -93,6 +123,8 @@ class Verdict(_message.Message):
     SIZE_CHANGE_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     UNSCORED_REASON_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
+    ALL_WORDS_FIELD_NUMBER: _builtins.int
     edit_score: _builtins.float
     """The probability of vandalism. Unset if the edit could not be scored."""
     flagged: _builtins.bool
@@ -113,6 +145,14 @@ class Verdict(_message.Message):
     def sentences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Passage]:
         """The sentences that hold them."""
 
+    @_builtins.property
+    def reasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reason]:
+        """What raised the score. Given for flagged edits, and for any other on request."""
+
+    @_builtins.property
+    def all_words(self) -> _containers.RepeatedCompositeFieldContainer[Global___Word]:
+        """On request: every word of the sentences that the edit added or changed, suspect or not."""
+
     def __init__(
         self,
         *,
@@ -124,10 +164,12 @@ class Verdict(_message.Message):
         size_change: _builtins.int = ...,
         model: _builtins.str = ...,
         unscored_reason: _builtins.str = ...,
+        reasons: _abc.Iterable[Global___Reason] | None = ...,
+        all_words: _abc.Iterable[Global___Word] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score", "edit_score", b"edit_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score", "edit_score", b"edit_score", "flagged", b"flagged", "model", b"model", "removed_text", b"removed_text", "sentences", b"sentences", "size_change", b"size_change", "unscored_reason", b"unscored_reason", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score", "all_words", b"all_words", "edit_score", b"edit_score", "flagged", b"flagged", "model", b"model", "reasons", b"reasons", "removed_text", b"removed_text", "sentences", b"sentences", "size_change", b"size_change", "unscored_reason", b"unscored_reason", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__edit_score: _TypeAlias = _typing.Literal["edit_score"]  # noqa: Y015
     _WhichOneofArgType__edit_score: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score"]  # noqa: Y015

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import repeat
 from typing import Any, Protocol
 
 from vandalwatch.domain.diffs import Diff
@@ -27,7 +26,7 @@ class Model(Protocol):
     def threshold(self) -> float: ...
 
     def scores(self, edits: Sequence[tuple[EditInfo, Diff]]) -> Sequence[tuple[float, Sequence[float]]]:
-        """Each edit's score, and that of each token that it inserted."""
+        """Each edit's score, and that of each word of its added sentences."""
 
 
 @dataclass(frozen=True)
@@ -68,9 +67,9 @@ def evaluate(
     scores = [score for score, _ in answers]
     scored = Scored.of(trusted, scores[: len(trusted)])
     pairs = list(zip(trusted, scores, strict=False))
-    words = {
-        "model": [inserted_only(e.diff, tokens) for e, (_, tokens) in zip(trusted, answers, strict=False)],
-        "edit_score": [inserted_only(example.diff, repeat(score)) for example, score in pairs],
+    words: dict[str, Sequence[Sequence[float]]] = {
+        "model": [own for _, own in answers[: len(trusted)]],
+        "edit_score": [inserted_only(example.diff, score) for example, score in pairs],
     }
     baseline_rows = None
     if baselines:

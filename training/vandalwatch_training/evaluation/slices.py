@@ -19,6 +19,7 @@ class Rows:
     all: Figures
     logged_out: Figures
     sneaky: Figures
+    called_vandalism: Figures
     with_doubtful: Figures
 
 
@@ -30,6 +31,7 @@ class Slices:
         self._trusted = np.array([example.trusted for example in examples], dtype=bool)
         self._logged_out = np.array([example.logged_out for example in examples], dtype=bool)
         self._sneaky = np.array([is_sneaky(example.diff) for example in examples], dtype=bool)
+        self._called = np.array([example.called_vandalism for example in examples], dtype=bool)
 
     def rows(self, scores: ArrayLike, threshold: float | None = None) -> Rows:
         scored = Scored.of(self._examples, scores)
@@ -37,6 +39,7 @@ class Slices:
             all=scored.where(self._trusted).figures(threshold),
             logged_out=scored.where(self._trusted & self._logged_out).figures(threshold),
             sneaky=scored.where(self._trusted & self._sneaky).figures(threshold),
+            called_vandalism=scored.where(self._trusted & (self._called | ~scored.labels)).figures(threshold),
             with_doubtful=self._at_the_same_rate(scored).figures(threshold),
         )
 

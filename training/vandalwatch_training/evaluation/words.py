@@ -6,6 +6,7 @@ from itertools import chain, compress
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vandalwatch.domain.diffs import Diff
 from vandalwatch_training.edit_corpus import Example
@@ -38,11 +39,9 @@ def word_truth(example: Example) -> list[bool]:
     return of_words(example.diff, chain.from_iterable(example.word_labels))
 
 
-def inserted_only(diff: Diff, scores: Iterable[float]) -> list[float]:
-    """From one score for each inserted token, one for each word: 0 if the edit kept it."""
-    inserted = iter(scores)
-    flags = (changed for sentence in diff.added for changed in sentence.changed)
-    return of_words(diff, (next(inserted) if changed else 0.0 for changed in flags))
+def inserted_only(diff: Diff, score: float) -> list[float]:
+    """One for each word: the score if the edit inserted it, and else 0."""
+    return of_words(diff, (score * changed for sentence in diff.added for changed in sentence.changed))
 
 
 def scored_words(examples: Sequence[Example], scores: Iterable[Sequence[float]]) -> Scored:
@@ -55,10 +54,14 @@ def scored_words(examples: Sequence[Example], scores: Iterable[Sequence[float]])
     )
 
 
+def edit_limits(counts: Sequence[int]) -> NDArray[np.float64]:
+    """From each edit's number of words, what each word counts for."""
+    return np.repeat(WORDS_PER_EDIT / np.maximum(counts, WORDS_PER_EDIT), counts)
+
+
 def word_figures(examples: Sequence[Example], scores: Sequence[Sequence[float]]) -> WordFigures:
     words = scored_words(examples, scores)
-    counts = np.array([len(own) for own in scores], dtype=int)
-    limits = np.repeat(WORDS_PER_EDIT / np.maximum(counts, WORDS_PER_EDIT), counts)
+    limits = edit_limits([len(own) for own in scores])
     limited = Areas.of(words.labels, words.scores, words.weights * limits)
     pooled = Areas.of(words.labels, words.scores, words.weights)
     return WordFigures(

@@ -19,6 +19,10 @@ def score(
     top: Annotated[
         int, typer.Option(min=1, help="How many edits, users and groups to show. --json prints all.")
     ] = 10,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Give reasons for every edit, and with --json each word's score."),
+    ] = False,
     wiki: options.FallbackWiki = None,
     batch_size: options.BatchSize = BATCH_EDITS,
 ) -> None:
@@ -34,7 +38,7 @@ def score(
         from vandalwatch.offline import score_revisions
 
         differ = Differ.from_settings(settings, bundles)
-        findings = score_revisions(reading.revisions(), bundles, batch_size, differ)
+        findings = score_revisions(reading.revisions(), bundles, batch_size, differ, explain)
     for problem in findings.problems:
         reading.report(problem)
     if as_json:

@@ -40,18 +40,41 @@ def tagger(
 
 @app.command()
 def edits(
-    files: options.Files, out: Out, terms: Terms = _UNSTATED, seed: Seed = 0, as_json: options.Json = False
+    files: options.Files,
+    out: Out,
+    pages: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Articles for a lexicon in place of the shipped one. Repeatable."),
+    ] = None,
+    treebanks: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--treebank", metavar="LANG=CONLLU", help="Sentences to invent good edits from. Repeatable."
+        ),
+    ] = None,
+    patterns: options.Patterns = None,
+    terms: Terms = _UNSTATED,
+    seed: Seed = 0,
+    as_json: options.Json = False,
 ) -> None:
     """Fit the word CRF and the edit score, on labelled JSONL and on the repairs found in exports."""
+    by_language = [*map(_treebank, treebanks or ())]
+
     from vandalwatch.diffing.differ import Differ
     from vandalwatch.models.bundle import load_bundles
     from vandalwatch.runtime.settings import load_settings
+    from vandalwatch_training.comments import RepairComments
+    from vandalwatch_training.edit_data import gather
     from vandalwatch_training.edits import train_edits
 
     out.mkdir(parents=True, exist_ok=True)
+    settings = load_settings()
     # The words must be tagged as they will be in use, so a tagger that is already in `out` counts.
-    differ = Differ(load_bundles(out if any(out.glob("*.zip")) else load_settings().model_dir))
-    _save(train_edits(files, differ, terms, seed, print_note), out, as_json)
+    differ = Differ.from_settings(
+        settings, load_bundles(out if any(out.glob("*.zip")) else settings.model_dir)
+    )
+    data = gather(files, pages or (), by_language, differ, RepairComments(patterns or ()), seed)
+    _save(train_edits(data, terms, seed, print_note), out, as_json)
 
 
 @app.command()
@@ -67,6 +90,13 @@ def users(
 
     out.mkdir(parents=True, exist_ok=True)
     _save(train_users(dataset, terms, seed, print_note), out, as_json)
+
+
+def _treebank(option: str) -> tuple[str, Path]:
+    lang, _, path = option.partition("=")
+    if not (lang and path):
+        raise typer.BadParameter("give a language and a file, as in de=de.conllu", param_hint="--treebank")
+    return lang.lower(), Path(path).expanduser()
 
 
 def _save(bundle: "Bundle", out: Path, as_json: bool) -> None:

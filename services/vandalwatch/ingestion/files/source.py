@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 
 from vandalwatch.domain.edits import Revision
 from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.ingestion.admission import prepare
 from vandalwatch.ingestion.files.compression import DAMAGE, describe_damage, unpacked
 from vandalwatch.ingestion.files.export import Exported, read_export
 from vandalwatch.ingestion.files.histories import with_parents
@@ -22,6 +24,13 @@ from vandalwatch.ingestion.files.jsonl import read_jsonl
 class Entry(NamedTuple):
     revision: Revision
     raw: dict[str, Any]  # The keys of a JSONL line, where training finds its labels.
+
+
+class Page(NamedTuple):
+    wiki: str
+    title: str
+    lang: str
+    text: str
 
 
 class FileSource:
@@ -65,6 +74,14 @@ class FileSource:
                 yield from (Entry(revision, {}) for revision in revisions)
             else:
                 yield from (item for item in items if isinstance(item, Entry))
+
+    def pages(self) -> Iterator[Page]:
+        """Each article once, with the last text of its first run of revisions."""
+        seen = set()
+        for name, run in groupby(filter(None, map(_article, self._items())), key=lambda page: page[:2]):
+            if name not in seen:
+                seen.add(name)
+                yield deque(run, maxlen=1)[0]
 
     def _items(self) -> Iterator[Exported | Entry]:
         finished_bytes = 0
@@ -116,3 +133,11 @@ class FileSource:
             pages.add((first.edit.wiki, first.edit.title))
             times[path] = first.edit.timestamp
         return sorted(times, key=times.__getitem__) if len(pages) == 1 else None
+
+
+def _article(item: Exported | Entry) -> Page | None:
+    if isinstance(item, Exported):
+        info, text = prepare(replace(item.edit, new_text=None)).info, item.edit.new_text
+    else:
+        info, text = item.revision.info, item.raw.get("new_text")
+    return Page(info.wiki, info.title, info.lang, str(text)) if text and not info.namespace else None

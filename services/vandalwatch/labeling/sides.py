@@ -1,0 +1,53 @@
+"""The changed tokens of one side of a diff, gathered for the features."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress, pairwise
+from math import nan
+
+from vandalwatch.domain.diffs import Sentence
+from vandalwatch.labeling.lexicon import Lexicon
+
+_UNREAD = ("markup", "url")
+
+
+class Side:
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self.sentences = sentences
+        self.sentence_tokens = [sentence.tokens() for sentence in sentences]  # The kept ones too.
+        self.tokens: list[str] = []
+        zones: list[str] = []
+        for sentence, tokens in zip(sentences, self.sentence_tokens, strict=True):
+            self.tokens += compress(tokens, sentence.changed)
+            zones += compress(sentence.zones, sentence.changed)
+        self.zones, self.counts = Counter(zones), Counter(self.tokens)
+        # What a reader of the page meets, and of that, what begins with a letter.
+        self.words = [token for token, zone in zip(self.tokens, zones, strict=True) if zone not in _UNREAD]
+        self.lettered = [word for word in self.words if word[0].isalpha()]
+        self.numbers = [word for word in self.words if word[0].isdigit()]
+        self.text = " ".join(self.words)
+
+    def kept_words(self, sentences: int) -> list[str]:
+        return [
+            token
+            for sentence, tokens in zip(self.sentences[:sentences], self.sentence_tokens, strict=False)
+            for token, changed, zone in zip(tokens, sentence.changed, sentence.zones, strict=True)
+            if not changed and zone not in _UNREAD and token[0].isalpha()
+        ]
+
+    def known_pairs(self, lexicon: Lexicon, sentences: int) -> tuple[float, float]:
+        """The share of the changed pairs of words that articles use, and of those that join kept text."""
+        pairs, joins = [], []
+        for sentence, tokens in zip(self.sentences[:sentences], self.sentence_tokens, strict=False):
+            words = [(t.lower(), c) for t, c in zip(tokens, sentence.changed, strict=True) if t[0].isalpha()]
+            for (first, first_changed), (second, second_changed) in pairwise(words):
+                if first_changed or second_changed:
+                    pairs.append((first, second))
+                    joins.append(first_changed != second_changed)
+        known = lexicon.known_pairs(pairs)
+        return mean(known), mean([*compress(known, joins)])
+
+
+def mean(values: Sequence[float]) -> float:
+    """NaN, which the trees take for "does not apply", if there are none."""
+    return sum(values) / len(values) if values else nan

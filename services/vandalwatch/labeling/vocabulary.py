@@ -1,0 +1,49 @@
+"""How ordinary an edit's words are, by the lexicon."""
+
+from math import nan
+
+from vandalwatch.labeling.features import Features
+from vandalwatch.labeling.forms import FormReader
+from vandalwatch.labeling.lexicon import Lexicon
+from vandalwatch.labeling.sides import Side, mean
+
+# What was removed only serves as a comparison, and this much of it is enough.
+_REMOVED_WORDS, _REMOVED_SENTENCES = 40, 2
+_INSERTED_SENTENCES, _CONTEXT_SENTENCES = 12, 2
+
+
+def vocabulary(lang: str, inserted: Side, removed: Side, lexicon: Lexicon, form: FormReader) -> Features:
+    new, old = _usage(inserted.lettered, form), _usage(removed.lettered[:_REMOVED_WORDS], form)
+    new["pairs"], joins = inserted.known_pairs(lexicon, _INSERTED_SENTENCES)
+    old["pairs"], _ = removed.known_pairs(lexicon, _REMOVED_SENTENCES)
+    around = inserted if inserted.sentences else removed
+    kept = [form(word).everyday == 0 for word in around.kept_words(_CONTEXT_SENTENCES)]
+    lower = [form(word) for word in inserted.lettered if word.islower()]
+    return {
+        **{f"inserted_{name}": value for name, value in new.items() if name != "rude"},
+        **{f"removed_{name}": old[name] for name in ("unknown", "everyday", "articles", "informal", "pairs")},
+        **{f"{name}_gained": new[name] - old[name] for name in ("articles", "pairs", "rude")},
+        # A capital often makes a name of a listed word, as in Dick or Homo.
+        "plain_vulgar": sum(
+            [form(word).kind == "vulgar" and not word.istitle() for word in inserted.lettered]
+        ),
+        "covered_language": lexicon.covers(lang),
+        "kept_unknown": mean(kept),
+        "inserted_joins": joins,
+        "inserted_misspelt": mean([not (each.everyday or each.articles) for each in lower]),
+    }
+
+
+def _usage(words: list[str], form: FormReader) -> Features:
+    forms = [*map(form, words)]
+    everyday = [each.everyday for each in forms]
+    informal = [each.informal for each in forms if each.everyday]
+    return {
+        "rude": sum([each.kind in ("vulgar", "slang") for each in forms]),
+        "unknown": everyday.count(0) / len(forms) if forms else nan,
+        "everyday": mean(everyday),
+        "rarest": min(everyday, default=nan),
+        "articles": mean([each.articles for each in forms]),
+        "informal": mean(informal),
+        "most_informal": max(informal, default=nan),
+    }
