@@ -1,4 +1,4 @@
-"""The kinds of vandalism that the shipped model covers, the good edits that resemble them, and its reasons."""
+"""The kinds of vandalism that the shipped model covers, good edits that resemble them, and its reasons."""
 
 import pytest
 from hypothesis import given

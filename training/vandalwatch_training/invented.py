@@ -95,7 +95,7 @@ class Inventor:
         return " ".join(words), sentence
 
     def _insult(self, sentence: str, plain: Sequence[str], insults: Sequence[str]) -> tuple[str, str]:
-        """The text before and after an edit that slips a vulgar word into the sentence, or hides it in new ones."""
+        """The texts of an edit that slips a vulgar word into the sentence, or hides it among new ones."""
         words = sentence.split(" ")
         words.insert(self._random.randint(1, len(words)), self._random.choice(insults))
         if self._random.random() < 0.4:

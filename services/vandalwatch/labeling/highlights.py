@@ -30,7 +30,7 @@ def word_at(sentence: Sentence, token: int, score: float) -> Word:
 
 
 def suspect_words(words: Sequence[Labelled]) -> tuple[tuple[Word, ...], tuple[Passage, ...]]:
-    """Of a suspect edit's inserted words, those that the CRF finds a third as likely as the worst, or more."""
+    """A suspect edit's inserted words, less those that the CRF finds far less likely than the worst."""
     inserted = [each for each in words if each.inserted]
     bar = _SHARE_OF_WORST * max((each.marginal for each in inserted), default=0.0)
     suspects = [each for each in inserted if each.marginal >= bar]
