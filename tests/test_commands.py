@@ -156,7 +156,10 @@ def test_score_says_why_and_explains_every_edit_on_request(cli, tmp_path):
     plain, explained = (
         json_lines(cli("score", path, "--json", *more).out)[:2] for more in ([], ["--explain"])
     )
-    assert [(bool(line["reasons"]), "all_words" in line) for line in plain] == [(True, False), (False, False)]
+    assert [(bool(line["reasons"]), bool(line["all_words"])) for line in plain] == [
+        (True, False),
+        (False, False),
+    ]
     assert explained[0]["reasons"] == plain[0]["reasons"]
     assert explained[1]["reasons"][-1].keys() == {"code", "text", "weight"}
     assert "cable" in [word["text"] for word in explained[1]["all_words"]]

@@ -41,7 +41,7 @@ def diff(differ):
 
 
 def changed(sentences):
-    return [token for sentence in sentences for token in sentence.changed_tokens()]
+    return [sentence.tokens()[i] for sentence in sentences for i in sentence.changed_positions()]
 
 
 def described(sentences, field):

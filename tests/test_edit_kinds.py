@@ -31,6 +31,7 @@ ABROAD = {
         "salut bande de connards",
     ),
     "ru": ("Мост пересекает реку [[Ока]].", "В 1890 году мост был расширен.", "Вася дурак и лох"),
+    "ja": ("橋は[[川]]に架かる。", "1890年に拡幅された。", "wwwwwwww ああああああ"),
     "fi": ("Silta ylittää [[joki|joen]].", "Siltaa levennettiin vuonna 1890.", "hahahaha asdfgh!!!!"),
 }
 
@@ -63,6 +64,8 @@ def texts(verdict):
     ("old", "new", "code", "text"),
     [
         (LONG, "", "removal", "blanks the page"),
+        ("Pellam is a village in Kent. It has 300 residents.", "", "removal", "blanks the page"),
+        (PAGE, f"{PAGE}\n" * 10, "duplication", "adds the same text again and again"),
         (LONG, "bridges are boring", "removal", "replaces the page"),
         (LONG, LONG.replace(SURVEYS, ""), "removal", f"removes {len(SURVEYS) / len(LONG):.0%} of the page"),
         (LONG, added("this bridge is shit"), "rude_words", "adds words that are vulgar or often insults"),
@@ -76,7 +79,18 @@ def texts(verdict):
         (LONG, LONG.replace("ferry", "ferrydfgdfgdfg"), "unusual_wording", "adds misspelt or unknown words"),
         ("", "Tyler is the coolest kid in school", "vandal_words", "adds words that vandals often use"),
     ],
-    ids=["blanking", "replacement", "removal", "rude", "spam", "template", "gibberish", "new page"],
+    ids=[
+        "blanking",
+        "short page",
+        "pasted",
+        "replacement",
+        "removal",
+        "rude",
+        "spam",
+        "template",
+        "gibberish",
+        "new page",
+    ],
 )
 def test_each_kind_is_flagged_with_its_reason(judge, old, new, code, text):
     verdict = judge(new, old)
@@ -105,6 +119,58 @@ def test_another_language_is_not_vandalism_but_its_vandalism_is(judge, lang):
     verdicts = [judge(f"{page} {text}", page, wiki=f"{lang}wiki") for text in (good, bad)]
     assert [verdict.flagged for verdict in verdicts] == [False, True]
     assert {word.text for word in verdicts[1].words} & set(bad.split())
+
+
+@pytest.mark.parametrize(
+    "cover",
+    [
+        "<ref>{{cite web|url=https://news.example/x|title=News|date=2020}}</ref>",
+        SURVEYS[:1500].replace("county", "town"),
+    ],
+    ids=["reference", "passage"],
+)
+def test_sound_wikitext_does_not_hide_abuse(judge, cover):
+    assert judge(added(f"John is a fucking idiot.{cover}")).flagged
+
+
+def test_abuse_in_the_middle_of_a_long_addition_is_seen(judge):
+    filler = [f"Arch number {n} was widened in {1800 + n} to carry the tramway." for n in range(200)]
+    verdict = judge(added(" ".join([*filler[:100], "John is a fucking idiot.", *filler[100:]])), explain=True)
+    assert verdict.edit_score > 3 * judge(added(" ".join(filler))).edit_score
+    assert max(verdict.all_words, key=lambda word: word.score).text in ("fucking", "idiot")
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "rude"),
+    [
+        ("sv", "Kriget tog slut i maj 1945.", False),
+        ("ro", "Orașul are muzee, cum ar fi muzeul de artă.", False),
+        ("fr", "Le train arrive avec un retard de deux heures.", False),
+        ("de", "In der Vergangenheit war die Mauer dick.", False),
+        ("en", "She is a slut and a retard.", True),
+        ("sv", "Han är en fucking bitch.", True),
+    ],
+)
+def test_a_word_is_rude_only_where_it_is(judge, lang, text, rude):
+    assert ("rude_words" in texts(judge(f"{PAGE}\n{text}", PAGE, explain=True, lang=lang))) is rude
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "untrue"),
+    [
+        (LONG, "https://example.com/", "blanks the page"),
+        (LONG, LONG[:150], "blanks the page"),
+        (LONG, LONG.replace("120", "1000000"), "repeats one character"),
+        (LONG, LONG.replace("The bridge", "A bridge"), "is written in capitals"),
+        (LONG, LONG.replace("Tolls", "poop"), "changes a name"),
+        (LONG, LONG.replace("http:", "https:"), "adds wording that articles seldom use"),
+    ],
+    ids=range(6),
+)
+def test_a_reason_claims_no_more_than_the_edit_did(judge, old, new, untrue):
+    said = texts(judge(new, old, explain=True)).values()
+    assert said
+    assert untrue not in said
 
 
 def test_a_talk_page_may_be_chatty_but_not_abusive(judge):

@@ -241,7 +241,7 @@ def test_the_command_pools_files_and_reads_another_label(cli, tmp_path, plain_ca
     files = [labelled(tmp_path / f"{n}.jsonl", plain_cases[n::2], "reverted") for n in range(2)]
     figures = json.loads(cli("evaluate", "edits", *files, "--label", "reverted", "--json").out)
     assert list(figures)[:3] == ["model", "edits", "vandalism"]
-    assert (figures["edits"], figures["vandalism"], figures["roc_auc"]) == (100, 20, 1)
+    assert (figures["edits"], figures["vandalism"], figures["roc_auc"]) == (100, 20, pytest.approx(1))
     assert figures["vandalism_rate"] == pytest.approx(0.085)
     status, out, err = cli("evaluate", "edits", *files)
     assert (status, out) == (1, "")

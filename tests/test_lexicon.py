@@ -7,8 +7,8 @@ import pytest
 from support.inputs import edit, export_xml, page_xml, revision_xml, write_jsonl
 from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.labeling.spelling import SPELLING, spelling
-from vandalwatch.labeling.word_lists import word_kind
 from vandalwatch.models.bundle import load_bundles
+from vandalwatch.models.word_lists import word_kind
 from vandalwatch_training.lexicon import build_lexicon, read_pages
 
 
@@ -66,8 +66,9 @@ def test_training_takes_a_lexicon_and_invents_edits(cli, articles, tmp_path):
     (tmp_path / "edits.jsonl").write_text("\n".join(lines))
     options = ["--pages", articles, "--treebank", f"de={tmp_path / 'de.conllu'}", "--out", tmp_path / "m"]
     status, _, err = cli("train", "edits", tmp_path / "edits.jsonl", *options)
-    # Each plain sentence gives a good edit and an insult, and the personal one a post.
-    assert (status, "61 invented" in err) == (0, True)
+    # Each plain sentence gives two good edits and an insult, and the personal one a post. Each of the four
+    # articles is blanked and pasted, and each vandal edit is given cover.
+    assert (status, f"{3 * 30 + 1 + 2 * 4 + 30} invented" in err) == (0, True)
     bundle = load_bundles(tmp_path / "m")["edits"]
     assert bundle.manifest.data == ["edits.jsonl", "pages.xml", "de.conllu"]
     assert bundle.files["lexicon.safetensors"] == build_lexicon(read_pages([articles], set())).data
@@ -84,6 +85,10 @@ def test_training_takes_a_lexicon_and_invents_edits(cli, articles, tmp_path):
         ("Scunthorpe", None),
         ("assessment", None),
         ("con", None),
+        ("Vergangenheit", None),
+        ("puberty", None),
+        ("Lolita", None),
+        ("Big_penis", "vulgar"),
     ],
 )
 def test_listed_words(word, kind):

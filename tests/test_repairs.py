@@ -60,8 +60,13 @@ def mined(*steps):
         (f"{IMP} による編集を差し戻し", Said.REVERT),
         (f"Undid revision 2 by {IMP}", Said.REVERT),
         (f"Änderung 2 von {IMP} rückgängig gemacht.", Said.REVERT),
-        (f"Undid revision 2 by {IMP} unsourced", Said.OTHER),
-        (f"Änderung 2 von {IMP} rückgängig gemacht. Bitte belegen", Said.OTHER),
+        (f"Undid revision 2 by {IMP} unsourced", Said.REASON),
+        (f"Änderung 2 von {IMP} rückgängig gemacht. Bitte belegen", Said.REASON),
+        ("Änderung 2 von [[Spezial:Beiträge/Imp|Imp]] rückgängig gemacht; bitte belegen", Said.REASON),
+        (f"Reverted 1 edit by {IMP}: Unsourced, please discuss", Said.REASON),
+        (f"Reverted 1 edit by {IMP} to last revision by Ben ([[WP:TW|TW]])", Said.REVERT),
+        ("rv, this isn't vandalism but it is unsourced", Said.GOOD_FAITH),
+        ("rv vandalism, no good faith here", Said.VANDALISM),
         ("rv, the source says otherwise", Said.OTHER),
         ("Important: see talk", Said.OTHER),
         ("/* The Vandals */ copyedit", Said.OTHER),
@@ -79,7 +84,7 @@ def test_a_user_called_vandal_is_not_an_accusation():
     undo = (
         "Undid revision 2 by [[Special:Contributions/Vandal fan|Vandal fan]] ([[User talk:x|talk]]) see talk"
     )
-    assert COMMENTS.said(undo, admit(edit(2, user="Vandal fan")).info) is Said.OTHER
+    assert COMMENTS.said(undo, admit(edit(2, user="Vandal fan")).info) is Said.REASON
 
 
 @pytest.mark.parametrize(

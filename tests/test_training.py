@@ -49,6 +49,20 @@ def test_the_edit_model_learns_its_words_from_the_labels_and_holds_them_only_as_
     assert json.loads(cli("evaluate", "edits", tmp_path / "edits.jsonl", "--json").out)["roc_auc"] == 1
 
 
+@pytest.mark.parametrize("authors", [1, 3, 60])
+def test_one_page_with_few_authors_is_enough_to_train_on(cli, tmp_path, authors):
+    lines = (
+        as_line(
+            edit(n, user=f"U{n % authors}", new_text=f"{PAGE}\n{'poop' if n % 2 else 'arch'}"),
+            vandalism=n % 2,
+        )
+        for n in range(1, 61)
+    )
+    (tmp_path / "edits.jsonl").write_text("\n".join(lines))
+    status, out, _ = cli("train", "edits", tmp_path / "edits.jsonl", "--out", tmp_path / "models", "--json")
+    assert (status, json.loads(out)["training_edits"]) == (0, 60)
+
+
 @pytest.fixture
 def dataset(tmp_path):
     """In the layout of UMDWikipedia. Vandals get reverted, and make a fifth edit after their block."""

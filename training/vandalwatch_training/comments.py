@@ -25,6 +25,7 @@ class Said(Enum):
     REVERT = auto()  # That it reverts, and not why.
     NOTHING = auto()
     GOOD_FAITH = auto()
+    REASON = auto()  # That it reverts, for a reason other than vandalism.
     OTHER = auto()
 
 
@@ -44,6 +45,7 @@ class _Language(BaseModel):
 
     vandalism: _Patterns = []
     revert: _Patterns = []
+    reason: _Patterns = []
     good_faith: _Patterns = []
 
 
@@ -52,7 +54,7 @@ class RepairComments:
         languages = [language for path in (SHIPPED_PATTERNS, *extra_files) for language in _read(path)]
         self._patterns = [
             (said, re.compile(pattern.pattern, re.IGNORECASE))
-            for said in (Said.GOOD_FAITH, Said.VANDALISM, Said.REVERT)
+            for said in (Said.GOOD_FAITH, Said.VANDALISM, Said.REASON, Said.REVERT)
             for language in languages
             for pattern in getattr(language, said.name.lower())
         ]
@@ -64,10 +66,10 @@ class RepairComments:
         said = self._wording(
             comment.replace(undone.user, "x") if named and comment and undone.user else comment
         )
-        if said in (Said.VANDALISM, Said.GOOD_FAITH):
+        if said in (Said.GOOD_FAITH, Said.VANDALISM, Said.REASON):
             return said
         if names(comment, str(undone.rev_id)):
-            return Said.OTHER if _gives_reason(comment or "") else Said.REVERT
+            return Said.REASON if _gives_reason(comment or "") else Said.REVERT
         # Whatever its language, the ready-made comment of a rollback names the reverted user.
         return Said.REVERT if named else said
 
@@ -101,6 +103,6 @@ def _read(path: Path) -> list[_Language]:
             for each in error.errors()
         )
         raise InvalidInputError(f"{path}: {'; '.join(problems)}") from error
-    if not any(language.vandalism or language.revert or language.good_faith for language in languages):
+    if not any(patterns for language in languages for _, patterns in language):
         raise InvalidInputError(f"{path}: holds no pattern")
     return languages

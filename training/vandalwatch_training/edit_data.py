@@ -42,7 +42,11 @@ def gather(
     if page_files:
         pages = read_pages(page_files, {(info.wiki, info.title) for info in trusted})
         lexicon = build_lexicon(pages)
-        examples += inventor.from_pages(pages)
+        examples += [
+            *inventor.from_pages(pages),
+            *inventor.destruction(pages),
+            *inventor.hidden(examples, pages),
+        ]
     else:
         lexicon = Lexicon(load_bundles()[EDIT_MODEL].files[LEXICON_FILE])
     paths = (*files, *page_files, *(path for _, path in treebanks))

@@ -43,7 +43,11 @@ def train_edits(data: EditData, terms: str, seed: int, report: Callable[[str], N
     )
 
     everything = edits + invented
-    folds = np.concatenate([fold_numbers(trusted, seed), np.arange(len(invented)) % FOLDS])
+    # What is made from a real edit stays in that one's fold.
+    fold_of = dict(
+        zip((example.info for example in trusted), fold_numbers(trusted, seed).tolist(), strict=True)
+    )
+    folds = np.array([fold_of.get(example.info, i % FOLDS) for i, (example, _) in enumerate(everything)])
     concluded = {}
     for fold in range(FOLDS):
         report(f"fitting the text models, fold {fold + 1} of {FOLDS}")

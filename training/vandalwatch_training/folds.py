@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
-from vandalwatch_training.edit_corpus import Example
+from vandalwatch_training.edit_corpus import Example, Label
 
 FOLDS = 5
 
@@ -15,15 +15,25 @@ FOLDS = 5
 def fold_numbers(examples: Sequence[Example], seed: int) -> NDArray[np.int64]:
     """A minor wiki is held out whole, as an unknown language would be, and a major one by page.
 
-    With too few pages for that, the split is by author.
+    Where either class has too few pages for that, the split is by author or, failing that, by edit.
     """
     vandalism = Counter(example.info.wiki for example in examples if example.vandalism)
     major = {wiki for wiki, count in vandalism.items() if count * FOLDS > vandalism.total()}
-    groups = [f"{e.info.wiki} {e.info.title if e.info.wiki in major else ''}" for e in examples]
-    if len({group for group, e in zip(groups, examples, strict=True) if e.vandalism}) < FOLDS:
-        groups = [example.info.user or "" for example in examples]
+    groupings = (
+        [f"{e.info.wiki} {e.info.title if e.info.wiki in major else ''}" for e in examples],
+        [example.info.user or "" for example in examples],
+        [str(number) for number in range(len(examples))],
+    )
+    groups = next(each for each in groupings if _fewest_groups(each, examples) >= FOLDS)
     splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
     numbers = np.zeros(len(examples), dtype=np.int64)
-    for number, (_, held_out) in enumerate(splitter.split(groups, [e.vandalism for e in examples], groups)):
+    # Given labels are spread evenly too. Else a few long histories would crowd them all into one fold.
+    strata = [2 * (example.label is Label.GIVEN) + example.vandalism for example in examples]
+    for number, (_, held_out) in enumerate(splitter.split(groups, strata, groups)):
         numbers[held_out] = number
     return numbers
+
+
+def _fewest_groups(groups: Sequence[str], examples: Sequence[Example]) -> int:
+    labelled = set(zip((example.vandalism for example in examples), groups, strict=True))
+    return min(Counter(vandalism for vandalism, _ in labelled).values())

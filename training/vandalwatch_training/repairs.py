@@ -107,7 +107,7 @@ class Miner:
         if (
             record.info.key not in self._changes
             or record.info.user not in blamed
-            or self._comments.said(repair.comment, record.info) in (Said.GOOD_FAITH, Said.OTHER)
+            or self._comments.said(repair.comment, record.info) in (Said.GOOD_FAITH, Said.REASON, Said.OTHER)
         ):
             return None
         diff = self._diff(record.info.key)

@@ -31,11 +31,12 @@ _RISING = frozenset(
     {
         *("crf_max", "crf_mean", "text_bag", "comment_bag", "share_removed", "unbalanced", "logged_out"),
         *("vulgar_words", "vulgar_words_share", "slang_words", "slang_words_share", "rude_gained"),
-        *("plain_vulgar", "longest_repeat", "inserted_most_informal", "number_shift"),
+        *("bare_vulgar", "plain_vulgar", "crf_worst_sentence", "inserted_most_informal", "longest_repeat"),
+        *("emptied", "repeated_sentences", "number_shift"),
     }
 )
 _GOOD_WEIGHT = 0.3  # More even classes give better splits. Calibration restores the base rate.
-_DISGUISED_WEIGHT, _ON_TALK_WEIGHT = 0.4, 0.15
+_COMMENTED_WEIGHT, _LOGGED_IN_WEIGHT, _ON_TALK_WEIGHT = 0.4, 0.3, 0.15
 
 
 class Row(NamedTuple):
@@ -58,17 +59,15 @@ def fit_trees(rows: Sequence[Row], seed: int) -> Trees:
 
 
 def _disguised(rows: Sequence[Row], sampler: random.Random) -> Iterator[Row]:
-    """Blatant vandalism again: on a talk page, and under a good edit's comment, which is now one tap away."""
+    """Blatant vandalism again: under a good edit's comment, under an account's name, and on a talk page."""
     good = [row.features for row in rows if not row.vandalism]
     typed = [features for features in good if features["comment_chars"] and not features["comment_link"]]
-    for features, vandalism, weight in rows:
-        blatant = features["rude_gained"] > 0 or features["share_removed"] > 0.9 or features["crf_mean"] > 0.9
-        if vandalism and blatant and typed:
-            comment = {
-                name: value for name, value in sampler.choice(typed).items() if name.startswith("comment_")
-            }
-            yield Row(features | comment, True, weight * _DISGUISED_WEIGHT)
-        if vandalism and (
-            features["vulgar_words"] or features["share_removed"] > 0.9 or features["inserted_unknown"] == 1
-        ):
+    for features, _, weight in (row for row in rows if row.vandalism):
+        abuse = features["plain_vulgar"] > 0 or features["share_removed"] > 0.9
+        if (abuse or features["rude_gained"] > 0 or features["crf_mean"] > 0.9) and typed:
+            comment = {name: v for name, v in sampler.choice(typed).items() if name.startswith("comment_")}
+            yield Row(features | comment, True, weight * _COMMENTED_WEIGHT)
+        if abuse and features["logged_out"]:
+            yield Row(features | {"logged_out": 0}, True, weight * _LOGGED_IN_WEIGHT)
+        if abuse or features["inserted_unknown"] == 1:
             yield Row(features | {"discussion": 1}, True, weight * _ON_TALK_WEIGHT)

@@ -21,6 +21,7 @@ _NAMES = {
     "logged_out": "Logged out",
     "ip_address": "IP address",
     "model": "The model",
+    "model_on_inserted": "The model, on inserted words",
     "edit_score": "Its edit score on each inserted word",
     "crf": "The paper's CRF",
 }

@@ -27,7 +27,7 @@ def edit_line(report: EditReport) -> Line:
         "alert": report.alert,
         "words": verdict.words,
         "sentences": verdict.sentences,
-        **({"all_words": verdict.all_words} if verdict.all_words else {}),
+        "all_words": verdict.all_words,
         "reasons": verdict.reasons,
         "removed_text": verdict.removed_text,
         "size_change": None if verdict.edit_score is None else verdict.size_change,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Self, TypeVar
 
 from vandalwatch.diffing.alignment import changed_tokens
@@ -14,12 +14,14 @@ from vandalwatch.diffing.tokens import Tokens, tokenize
 from vandalwatch.domain.diffs import UNTAGGED, Diff, Sentence
 from vandalwatch.domain.edits import Change
 from vandalwatch.models.bundle import TAGGER_PREFIX, Bundle
+from vandalwatch.models.word_lists import word_kind
 from vandalwatch.runtime.settings import Settings
 
 # Aligning words is quadratic, so it sees this much of each side's changed sentences at most.
 MAX_ALIGNED_CHARS = 24_000
 # What is kept of each side: it bounds the stored diff and the time that the CRFs take.
 MAX_KEPT_TOKENS = 1200
+MAX_RUDE_SENTENCES = 3  # Kept from between the ends as well.
 
 T = TypeVar("T")
 
@@ -49,6 +51,8 @@ class Differ:
         flags = changed_tokens(*([text for sentence in side for text in sentence.texts] for side in tokens))
         sentences = [_with_changes(*side, change.offset) for side in zip(spans, tokens, flags, strict=True)]
         removed, added = (_both_ends(side, lambda s: len(s.zones), MAX_KEPT_TOKENS) for side in sentences)
+        if len(added) < len(sentences[1]):
+            added = _with_rude_ones(added, sentences[1])
         return Diff(
             added=_tagged(added, self.tagger_for(change.lang)),
             removed=tuple(removed),
@@ -66,6 +70,13 @@ def _both_ends(items: list[T], size: Callable[[T], int], budget: int) -> list[T]
     head = sum(total <= budget / 2 for total in accumulate(sizes))
     tail = sum(total <= budget / 2 for total in accumulate(reversed(sizes)))
     return items[:head] + items[len(items) - tail :]
+
+
+def _with_rude_ones(kept: list[Sentence], sentences: list[Sentence]) -> list[Sentence]:
+    """Else the middle of a long addition would be a safe place for abuse."""
+    starts = {sentence.start for sentence in kept}
+    rude = (s for s in sentences if s.start not in starts and "vulgar" in map(word_kind, s.changed_words()))
+    return sorted([*kept, *islice(rude, MAX_RUDE_SENTENCES)], key=lambda sentence: sentence.start)
 
 
 def _with_changes(spans: list[Span], tokens: list[Tokens], flags: list[bool], offset: int) -> list[Sentence]:

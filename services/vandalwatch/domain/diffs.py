@@ -27,9 +27,6 @@ class Sentence:
     def changed_positions(self) -> list[int]:
         return [position for position, changed in enumerate(self.changed) if changed]
 
-    def changed_tokens(self) -> list[str]:
-        return [self.text[self.token_starts[i] : self.token_ends[i]] for i in self.changed_positions()]
-
     def changed_words(self) -> list[str]:
         """The changed tokens that a reader of the page meets."""
         return [

@@ -18,8 +18,9 @@ Features = dict[str, float]
 _COMPARED_CHARS = 200  # Enough to tell a corrected spelling from a replacement.
 _WORD = re.compile(r"\w+")
 _CHATTY_NAMESPACES = (2, 4)  # Besides talk pages: users' own pages, and the wiki's notice boards.
+_REPEATED_LETTER = re.compile(r"([^\d\s])\1{3}")
 _YEAR = re.compile(r"1\d{3}|20\d\d")
-_BRACKETS = (("[[", "]]"), ("{{", "}}"), ("(", ")"))
+_BRACKETS = (("[[", "]]"), ("{{", "}}"), ("(", ")"), ("<!--", "-->"))
 _SHARES = ("pronouns", "vulgar_words", "slang_words", "capitalised_words", "upper_words")
 
 
@@ -29,6 +30,7 @@ def context(info: EditInfo, diff: Diff) -> Features:
         "discussion": info.namespace % 2 == 1 or info.namespace in _CHATTY_NAMESPACES,
         "new_page": diff.old_size == 0,
         "size_change": diff.size_change,
+        "emptied": diff.size_change < 0 and diff.old_size == -diff.size_change,
         "share_removed": min(max(0, -diff.size_change) / diff.old_size, 1) if diff.old_size else 0.0,
     }
 
@@ -73,6 +75,10 @@ def style(inserted: Side) -> Features:
         **{f"{name}_share": features[name] / words for name in _SHARES},
         **{f"{tag.lower()}_share": tags[tag] / words for tag in ("PRON", "PROPN", "AUX")},
         "distinct_share": features["unique_words"] / words,
+        "repeated_sentences": 1 - len({s.text for s in inserted.sentences}) / max(len(inserted.sentences), 1)
+        if last
+        else 0,
+        "repeated_letter": _REPEATED_LETTER.search(text) is not None,
         "lower_share": sum(map(str.islower, inserted.words)) / words,
         "lettered_share": len(inserted.lettered) / words,
         "exclamations": text.count("!") + text.count("?"),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from vandalwatch.labeling.bags import address_buckets, word_buckets
 from vandalwatch.labeling.lexicon import Lexicon, word_hash
-from vandalwatch.labeling.word_lists import word_kind
 from vandalwatch.models.crf import shape
+from vandalwatch.models.word_lists import word_kind
 
 _CACHED_TOKENS = 2**15  # About 25 MB.
 

@@ -1,5 +1,6 @@
 """Reads an edit into all that the fitted models take: features, bags of words and the CRF's sequence."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain, compress
 from math import nan
@@ -35,7 +36,8 @@ class Reader:
         self._lexicon, self._form = lexicon, form_reader(lexicon)
 
     def read(self, info: EditInfo, diff: Diff) -> Reading:
-        inserted, removed, typed = Side(diff.added), Side(diff.removed), typed_comment(info.comment)
+        inserted, removed = Side(diff.added, info.lang), Side(diff.removed, info.lang)
+        typed = typed_comment(info.comment)
         features = {
             **context(info, diff),
             **comment_style(typed, inserted, self._form),
@@ -62,9 +64,13 @@ class TextModels:
         items, places, inserted = reading.words
         marginals = self.crf.marginals(items, VANDAL, [place[0] for place in places]) if places else []
         own = [*compress(marginals, inserted)]
+        by_sentence = defaultdict(list)
+        for (_, sentence, _), marginal in zip(compress(places, inserted), own, strict=True):
+            by_sentence[sentence].append(marginal)
         features = reading.features | {
             "crf_max": max(own, default=nan),
             "crf_mean": mean(own),
+            "crf_worst_sentence": max(map(mean, by_sentence.values()), default=nan),
             "text_bag": bag_score(self.text_weights, reading.text_bag),
             # A vandal can type "fixed typo" too, so a comment's words only ever count against an edit.
             "comment_bag": max(bag_score(self.comment_weights, reading.comment_bag), 0.0),

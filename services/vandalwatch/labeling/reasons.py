@@ -25,8 +25,10 @@ def _if(condition: object, text: str) -> str | None:
 
 
 def _removal(f: Features) -> str | None:
+    if f["emptied"]:
+        return "blanks the page"
     if f["share_removed"] >= 0.9:
-        return "replaces the page" if f["inserted_chars"] else "blanks the page"
+        return "replaces the page" if f["inserted_sentences"] else "removes nearly all of the page"
     if f["share_removed"] >= 0.1:
         return f"removes {f['share_removed']:.0%} of the page"
     return _if(f["removed_chars"] and f["size_change"] < -20, f"removes {-f['size_change']:,.0f} bytes")
@@ -38,13 +40,20 @@ def _swap(f: Features) -> str | None:
     where = " in a template or table" if f["inserted_in_templates"] else ""
     if f["inserted_numbers"] and f["removed_numbers"]:
         return f"changes a number{where}"
-    if f["removed_name_share"] >= 0.5:
+    if f["removed_name_share"] >= 0.5 and f["propn_share"] >= 0.5:
         return f"changes a name{where}"
     return _if(f["similarity"] < 0.5, f"swaps words for different ones{where}")
 
 
+def _vandal_words(f: Features) -> str | None:
+    known = f["covered_language"] or f["inserted_unknown"] < 0.5
+    typical = f["crf_max"] > 0.4 or f["text_bag"] > 1
+    return _if(known and typical and not f["inserted_urls"], "adds words that vandals often use")
+
+
 def _wording(f: Features) -> str | None:
-    if not f["covered_language"]:  # There, sound words are unknown too.
+    # In a language that the lexicon does not cover, sound words are unknown too.
+    if not (f["covered_language"] and f["alphanumeric_words"]):
         return None
     if f["inserted_misspelt"] > 0.2:
         return "adds misspelt or unknown words"
@@ -54,9 +63,9 @@ def _wording(f: Features) -> str | None:
 
 
 def _shouting(f: Features) -> str | None:
-    if f["longest_repeat"] >= 4:
+    if f["repeated_letter"]:
         return "repeats one character"
-    if f["upper_words_share"] > 0.5:
+    if f["upper_words_share"] > 0.5 and f["inserted_chars"] >= 5:
         return "is written in capitals"
     return _if(f["exclamations"], "adds exclamation or question marks")
 
@@ -70,7 +79,8 @@ def _comment(f: Features) -> str | None:
 _RULES = (
     _Rule(
         "rude_words",
-        "vulgar_words vulgar_words_share slang_words slang_words_share rude_gained plain_vulgar",
+        "vulgar_words vulgar_words_share slang_words slang_words_share rude_gained plain_vulgar "
+        "vulgar_informal bare_vulgar",
         lambda f: (
             "adds words that are vulgar or often insults"
             if f["vulgar_words"]
@@ -79,15 +89,12 @@ _RULES = (
     ),
     _Rule(
         "vandal_words",
-        "crf_max crf_mean text_bag",
-        lambda f: _if(
-            (f["crf_max"] > 0.4 or f["text_bag"] > 1) and not f["inserted_urls"],
-            "adds words that vandals often use",
-        ),
+        "crf_max crf_mean crf_worst_sentence text_bag",
+        _vandal_words,
     ),
     _Rule(
         "external_link",
-        "inserted_urls crf_max crf_mean text_bag inserted_in_links",
+        "inserted_urls crf_max crf_mean crf_worst_sentence text_bag inserted_in_links",
         lambda f: _if(f["inserted_urls"], "adds an external link"),
     ),
     _Rule(
@@ -103,12 +110,13 @@ _RULES = (
     ),
     _Rule(
         "shouting",
-        "upper_words upper_words_share upper_to_lower upper_share longest_repeat exclamations",
+        "upper_words upper_words_share upper_to_lower upper_share longest_repeat repeated_letter "
+        "exclamations",
         _shouting,
     ),
     _Rule(
         "removal",
-        "share_removed size_change growth removed_chars removed_sentences removed_whole_sentences "
+        "emptied share_removed size_change growth removed_chars removed_sentences removed_whole_sentences "
         "removed_markup removed_in_links removed_in_headings removed_in_references removed_in_templates "
         "removed_title_share removed_prose_share",
         _removal,
@@ -129,6 +137,11 @@ _RULES = (
             f["growth"] > 2 and not (f["inserted_markup"] or f["inserted_urls"]),
             "adds bare text with no link or source",
         ),
+    ),
+    _Rule(
+        "duplication",
+        "repeated_sentences distinct_share",
+        lambda f: _if(f["repeated_sentences"] > 0.4, "adds the same text again and again"),
     ),
     _Rule("new_page", "new_page", lambda f: _if(f["new_page"], "creates a page")),
     _Rule(

@@ -7,14 +7,20 @@ from math import nan
 
 from vandalwatch.domain.diffs import Sentence
 from vandalwatch.labeling.lexicon import Lexicon
+from vandalwatch.models.word_lists import harmless_words
 
 _UNREAD = ("markup", "url")
+_ORDINARY = "de"  # Stands in for a word such as Swedish "slut". It is common and dull in many languages.
 
 
 class Side:
-    def __init__(self, sentences: Sequence[Sentence]) -> None:
+    def __init__(self, sentences: Sequence[Sentence], lang: str) -> None:
         self.sentences = sentences
         self.sentence_tokens = [sentence.tokens() for sentence in sentences]  # The kept ones too.
+        if harmless := harmless_words(lang):
+            self.sentence_tokens = [
+                [_ORDINARY if t in harmless else t for t in own] for own in self.sentence_tokens
+            ]
         self.tokens: list[str] = []
         zones: list[str] = []
         for sentence, tokens in zip(sentences, self.sentence_tokens, strict=True):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from vandalwatch.labeling.word_lists import word_kind
+from vandalwatch.models.word_lists import word_kind
 
 _COUNTED = (
     "pronouns",

@@ -9,9 +9,9 @@ import numpy as np
 from vandalwatch.labeling.calibration import Floats
 from vandalwatch.labeling.features import Features
 
-# The most that being logged out adds to a margin: about ten times the odds. That lifts no edit to an
+# The most that being logged out adds to a margin: about eight times the odds. That lifts no edit to an
 # alert unless it would look worse than the average edit under any name.
-MAX_LOGGED_OUT_MARGIN = 2.4
+MAX_LOGGED_OUT_MARGIN = 2.2
 
 
 class Trees:

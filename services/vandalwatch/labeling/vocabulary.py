@@ -9,6 +9,7 @@ from vandalwatch.labeling.sides import Side, mean
 
 # What was removed only serves as a comparison, and this much of it is enough.
 _REMOVED_WORDS, _REMOVED_SENTENCES = 40, 2
+_QUOTES = frozenset(['"', "''", "“", "”", "«", "»", "„"])
 _INSERTED_SENTENCES, _CONTEXT_SENTENCES = 12, 2
 
 
@@ -18,15 +19,20 @@ def vocabulary(lang: str, inserted: Side, removed: Side, lexicon: Lexicon, form:
     old["pairs"], _ = removed.known_pairs(lexicon, _REMOVED_SENTENCES)
     around = inserted if inserted.sentences else removed
     kept = [form(word).everyday == 0 for word in around.kept_words(_CONTEXT_SENTENCES)]
+    # A capital often makes a name of a listed word, as in Dick or Homo.
+    vulgar = [
+        word
+        for word in inserted.lettered
+        if form(word).kind == "vulgar" and ("_" in word or not word.istitle())
+    ]
     lower = [form(word) for word in inserted.lettered if word.islower()]
     return {
         **{f"inserted_{name}": value for name, value in new.items() if name != "rude"},
         **{f"removed_{name}": old[name] for name in ("unknown", "everyday", "articles", "informal", "pairs")},
         **{f"{name}_gained": new[name] - old[name] for name in ("articles", "pairs", "rude")},
-        # A capital often makes a name of a listed word, as in Dick or Homo.
-        "plain_vulgar": sum(
-            [form(word).kind == "vulgar" and not word.istitle() for word in inserted.lettered]
-        ),
+        "plain_vulgar": len(vulgar),
+        "vulgar_informal": max((form(word).informal for word in vulgar), default=nan),
+        "bare_vulgar": _bare_vulgar(inserted, {*vulgar}) if vulgar else 0,
         "covered_language": lexicon.covers(lang),
         "kept_unknown": mean(kept),
         "inserted_joins": joins,
@@ -47,3 +53,13 @@ def _usage(words: list[str], form: FormReader) -> Features:
         "informal": mean(informal),
         "most_informal": max(informal, default=nan),
     }
+
+
+def _bare_vulgar(inserted: Side, vulgar: set[str]) -> int:
+    """Articles quote such words, or set them in a title or a link. This counts the others."""
+    count = 0
+    for sentence, tokens in zip(inserted.sentences, inserted.sentence_tokens, strict=True):
+        if _QUOTES.isdisjoint(tokens):
+            marked = zip(tokens, sentence.zones, sentence.changed, strict=True)
+            count += sum(changed and zone == "prose" and token in vulgar for token, zone, changed in marked)
+    return count

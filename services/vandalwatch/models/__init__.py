@@ -1,1 +1,1 @@
-"""The format of model bundles, and the bundles that ship in the wheel."""
+"""The format of model bundles, the bundles that ship in the wheel, and what the models share."""

@@ -68,10 +68,10 @@ class Bundle:
             )
 
 
-def load_bundles(directory: Path | None = None) -> dict[str, Bundle]:
-    """The shipped bundles by name, each replaced by its namesake in `directory` if there is one."""
+def load_bundles(*directories: Path | None) -> dict[str, Bundle]:
+    """The shipped bundles by name, each replaced by its namesake in the last directory that has one."""
     paths = sorted(SHIPPED.glob("*.zip"))
-    if directory is not None:
+    for directory in filter(None, directories):
         own = sorted(directory.glob("*.zip"))
         if not own:
             raise SetupError(f"{directory} holds no model bundle (*.zip)")

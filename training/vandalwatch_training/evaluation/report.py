@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from operator import mul
 from typing import Any, Protocol
 
 from vandalwatch.domain.diffs import Diff
@@ -43,7 +44,7 @@ class Report:
     threshold: float
     rows: Rows
     calibration_error: float | None
-    words: dict[str, WordFigures]  # By `model`, `edit_score` and, with baselines, `crf`.
+    words: dict[str, WordFigures]  # By `model`, `model_on_inserted`, `edit_score` and, with baselines, `crf`.
     fairness: Fairness
     winner: dict[str, Comparison | None]  # On `all` edits, and on those of the `logged_out`.
     baselines: BaselineRows | None
@@ -69,6 +70,10 @@ def evaluate(
     pairs = list(zip(trusted, scores, strict=False))
     words: dict[str, Sequence[Sequence[float]]] = {
         "model": [own for _, own in answers[: len(trusted)]],
+        "model_on_inserted": [
+            [*map(mul, own, inserted_only(example.diff, 1.0))]
+            for example, (_, own) in zip(trusted, answers, strict=False)
+        ],
         "edit_score": [inserted_only(example.diff, score) for example, score in pairs],
     }
     baseline_rows = None

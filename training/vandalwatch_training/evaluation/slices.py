@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vandalwatch.domain.diffs import Diff, Sentence
-from vandalwatch.labeling.word_lists import word_kind
+from vandalwatch.models.word_lists import word_kind
 from vandalwatch_training.edit_corpus import Example
 from vandalwatch_training.evaluation.scored import Figures, Scored
 

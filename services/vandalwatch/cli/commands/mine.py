@@ -22,7 +22,7 @@ def mine(
     patterns: options.Patterns = None,
     wiki: options.FallbackWiki = None,
 ) -> None:
-    """Find the vandalism that a wiki repaired, and label its words. This is what training learns from."""
+    """Find the vandalism that was repaired in page histories, and label its words, as training does."""
     from vandalwatch.cli.cases import case_line, print_case
     from vandalwatch.cli.reading import Reading
     from vandalwatch.diffing.differ import Differ

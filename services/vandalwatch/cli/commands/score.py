@@ -21,7 +21,9 @@ def score(
     ] = 10,
     explain: Annotated[
         bool,
-        typer.Option("--explain", help="Give reasons for every edit, and with --json each word's score."),
+        typer.Option(
+            "--explain", help="Give reasons without an alert too, and with --json each word's score."
+        ),
     ] = False,
     wiki: options.FallbackWiki = None,
     batch_size: options.BatchSize = BATCH_EDITS,

@@ -70,9 +70,8 @@ def edits(
     out.mkdir(parents=True, exist_ok=True)
     settings = load_settings()
     # The words must be tagged as they will be in use, so a tagger that is already in `out` counts.
-    differ = Differ.from_settings(
-        settings, load_bundles(out if any(out.glob("*.zip")) else settings.model_dir)
-    )
+    bundles = load_bundles(settings.model_dir, out if any(out.glob("*.zip")) else None)
+    differ = Differ.from_settings(settings, bundles)
     data = gather(files, pages or (), by_language, differ, RepairComments(patterns or ()), seed)
     _save(train_edits(data, terms, seed, print_note), out, as_json)
 
