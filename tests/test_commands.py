@@ -24,7 +24,7 @@ def test_score_json_has_the_documented_keys(cli):
     assert (last["rev_id"], last["timestamp"], last["alert"]) == (1025, "2025-03-06T09:20:00Z", True)
     assert last["words"][0].keys() == {"text", "score", "start", "end"}
     alerted = {line["user"] for line in lines if line["kind"] == "user" and line["first_alert_time"]}
-    assert alerted == {"Xx Gravy King xX", "Gravy Queen 99"}
+    assert alerted == {"Xx Gravy King xX", "Gravy Queen 99", "Gravy Prince", "198.51.100.7", "203.0.113.52"}
 
 
 def test_score_shows_words_in_their_sentence_then_users_and_groups(cli):
@@ -79,6 +79,7 @@ def test_the_commands_read_a_running_platform(cli, platform):
         ("edit", "open"),
         ("edit", "resolved"),
         ("user", "open"),
+        ("group", "open"),
     }
     assert len(json_lines(cli("alerts", "--json", "--limit", 2).out)) == 2
     opened = cli("alerts", "--status", "open", "--kind", "edit").out
@@ -89,9 +90,22 @@ def test_the_commands_read_a_running_platform(cli, platform):
 
     user = json.loads(cli("user", "Gravy Queen 99", "--json").out)
     assert (user["edits"], [event["kind"] for event in user["events"]]) == (3, ["edit", "revert"] * 3)
-    assert "reverted after 30 s" in cli("user", "Gravy Queen 99").out
+    assert [each["aspect"] for each in user["explanation"]] == [
+        "reverts",
+        "timing",
+        "pages",
+        "titles",
+        "edit scores",
+    ]
+    shown = cli("user", "Gravy Queen 99", "--similar", 1).out.split("\n\n")
+    assert "Tarnwick: reverted after" in shown[1]
+    assert "reverted after 30 s" in shown[2]
+    assert "Xx Gravy King xX" in shown[3]
     assert json_lines(cli("groups", "--json").out)[0]["pages"] == ["Marta Quillfeather", "Tarnwick"]
-    assert "Gravy Queen 99, Xx Gravy King xX" in cli("groups").out
+    for command in (["groups"], ["alerts", "--kind", "group"]):
+        shown = cli(*command).out
+        assert "Gravy Queen 99, Xx Gravy King xX" in shown
+        assert "3 have “gravy” in their names, within 12 min" in shown
     assert cli("user", "Nobody") == (1, "", "error: no edit by 'Nobody' is stored\n")
 
 

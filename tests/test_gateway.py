@@ -122,13 +122,14 @@ def test_text_is_stored_as_text(client):
     )
     assert (result.report.info.title, result.report.info.comment) == (title, "a\ufffdb")
     assert client.user(name).edits == 1
-    assert [alert.edit.info.user for alert in client.alerts(AlertFilter(user=name))] == [name]
+    assert [alert.edit.info.user for alert in client.alerts(AlertFilter(user=name))] == [name, name]
 
 
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
         (lambda c: c.edit("enwiki", 9), NotFoundError, "revision 9 of 'enwiki' is not stored"),
+        (lambda c: c.user("Ann", similar=-1), InvalidInputError, "from 0 to 500"),
         (lambda c: c.user("Nobody"), NotFoundError, "no edit by 'Nobody'"),
         (lambda c: c.edit("enwiki", 2**70), InvalidInputError, "out of range"),
         (lambda c: c.user("caf\udce9"), InvalidInputError, "cannot be sent"),
@@ -171,7 +172,8 @@ def test_lists_are_paged_sorted_and_filtered(client, stub, monkeypatch):
     client.import_revisions("old", 0, map(admit, edits[:200]))
     totals = eventually(lambda: client.finish_import("old", ["enwiki"]).totals)
     whole, groups = list(client.alerts()), list(client.groups())
-    assert (len(whole), len(groups)) == (totals.edit_alerts + totals.user_alerts, totals.groups)
+    assert len(whole) == totals.edit_alerts + totals.user_alerts + sum(group.alert for group in groups)
+    assert len(groups) == totals.groups
 
     monkeypatch.setattr(client_module, "_PAGE_SIZE", 7)
     assert list(client.alerts()) == sorted(whole, key=lambda a: (a.timestamp, a.id), reverse=True)
@@ -181,7 +183,7 @@ def test_lists_are_paged_sorted_and_filtered(client, stub, monkeypatch):
     for wanted, matches in [
         (AlertFilter(status=AlertStatus.OPEN), lambda a: a.status == "open"),
         (AlertFilter(kind=AlertKind.USER), lambda a: a.kind == "user"),
-        (AlertFilter(user="Troll"), lambda a: a.edit.info.user == "Troll"),
+        (AlertFilter(user="Troll"), lambda a: "Troll" in (a.group.users if a.group else [a.edit.info.user])),
         (AlertFilter(live_only=True), lambda a: not a.backfill),
     ]:
         assert [] != list(client.alerts(wanted)) == list(filter(matches, whole)) != whole
@@ -192,9 +194,7 @@ def test_lists_are_paged_sorted_and_filtered(client, stub, monkeypatch):
 
 
 def test_groups_are_paged_even_when_their_scores_tie(client, monkeypatch):
-    client.submit_edits(
-        edit(n, title=f"Page {n // 2}", user=f"192.0.2.{n}", old_text=f"{n}\n{PAGE}") for n in range(2, 12)
-    )
+    client.submit_edits(edit(n, title=f"Page {n // 2}", user=f"U{n:02}", new_text="") for n in range(10, 20))
     eventually(lambda: client.finish_import("none", ["enwiki"]).totals)
     whole = list(client.groups())
     monkeypatch.setattr(client_module, "_PAGE_SIZE", 2)
@@ -223,7 +223,8 @@ def test_an_alert_on_what_turns_out_to_be_a_repair_is_withdrawn(client):
     assert client.submit_edits([repair])[0].report.alert
     client.submit_edits([first, removal])
     assert "3" not in [alert.subject for alert in client.alerts()]
-    assert [alert.subject for alert in client.alerts(AlertFilter(status=AlertStatus.WITHDRAWN))] == ["3"]
+    withdrawn = client.alerts(AlertFilter(status=AlertStatus.WITHDRAWN))
+    assert {alert.subject for alert in withdrawn} == {"3", "192.0.2.1"}
 
 
 def test_a_watcher_outlives_a_restart_and_misses_nothing(database_url):

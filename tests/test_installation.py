@@ -58,4 +58,4 @@ def test_score_and_run_work_when_installed(tmp_path, origin):
     ).startswith(str(venv))
     scored = json_lines(run(venv / "bin/vandalwatch", "score", SAMPLE, "--json", **here))
     (summary,) = json_lines(run(venv / "bin/vandalwatch", "run", SAMPLE, "--until-done", "--json", **here))
-    assert summary["edit_alerts"] == sum(line.get("alert", False) for line in scored) > 0
+    assert summary["edit_alerts"] == sum(line["kind"] == "edit" and line["alert"] for line in scored) > 0

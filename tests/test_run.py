@@ -52,7 +52,7 @@ def test_it_shows_alerts_and_ctrl_c_leaves_no_process_and_loses_nothing(data_dir
         out, err = process.communicate()
     assert (process.returncode, err, alive(children)) == (0, "", [])
     assert "⟦hi my name is dave and i am awesome⟧" in out
-    assert "Likely vandal Xx Gravy King xX" in out
+    assert "Likely vandal 203.0.113.52" in out
     assert "25 revisions with a stored verdict" in out
     (summary,) = json_lines(until_done(data_dir, SAMPLE).stdout)
     assert (summary["revisions"], summary["new"], summary["groups"]) == (25, 0, 1)

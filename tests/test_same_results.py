@@ -127,7 +127,7 @@ def test_a_whole_history_replaces_the_score_of_a_revision_that_was_taken_for_the
     assert_same_results(
         client, database_url, score_revisions(FileSource([whole], pytest.fail).revisions(), bundles)
     )
-    (alert,) = client.alerts()
+    (alert,) = client.alerts(AlertFilter(kind=AlertKind.EDIT))
     assert alert.score == alert.edit.verdict.edit_score
 
 
@@ -163,11 +163,14 @@ def test_a_late_event_rescores_only_the_windows_that_it_enters(client, database_
         assert sorted(rev_id for (rev_id,) in connection.execute(rewritten)) == list(range(200, 264))
 
 
-def test_a_user_flagged_again_after_a_long_pause_starts_a_new_episode(client):
+@pytest.mark.parametrize(
+    ("user", "episodes"), [("Troll", [(2, 200), (1, 0)]), ("192.0.2.1", [(3, 200), (2, 30), (1, 0)])]
+)
+def test_a_user_flagged_again_after_a_long_pause_starts_a_new_episode(client, user, episodes):
     times = [START + timedelta(days=day, minutes=minute) for day in (0, 30, 200) for minute in range(6)]
     client.submit_edits(
-        edit(number, timestamp=time, reverted_at=time + timedelta(seconds=10), new_text=None)
+        edit(number, user=user, timestamp=time, reverted_at=time + timedelta(seconds=10), new_text=None)
         for number, time in enumerate(times, start=1)
     )
     alerts = client.alerts(AlertFilter(kind=AlertKind.USER))
-    assert [(alert.episode, (alert.timestamp - START).days) for alert in alerts] == [(2, 200), (1, 0)]
+    assert [(alert.episode, (alert.timestamp - START).days) for alert in alerts] == episodes

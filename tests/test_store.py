@@ -24,6 +24,25 @@ from vandalwatch.store.database import Database
 from vandalwatch.store.schema import MIGRATIONS
 from vandalwatch.targets import all_services, bring_up_to_date
 
+# Copies what the first schema can hold into a fresh instance of it, as if an earlier user model had run.
+BACK_TO_THE_FIRST_SCHEMA = f"""
+    delete from alert_changes; delete from alerts where kind = 'group';
+    delete from current_models where name = 'users'; update users set model = 'users-earlier';
+    alter schema public rename to later; create schema public;
+    {(MIGRATIONS / "0001_initial.sql").read_text()}
+    do $$ declare t text; begin
+        foreach t in array '{{models,current_models,edits,diffs,user_events,users,alerts,groups}}'::text[] loop
+            execute format(
+                'insert into %1$s overriding system value
+                select r.* from later.%1$s old, json_populate_record(null::%1$s, to_json(old)) r', t
+            );
+        end loop;
+    end $$;
+    select setval(pg_get_serial_sequence('alerts', 'id'), max(id)) from alerts;
+    delete from later.schema_migrations where version > 1; alter table later.schema_migrations set schema public;
+    drop schema later cascade;
+"""
+
 
 def flagged(wiki):
     return [Judged(EditRecord.of(admit(edit(wiki=wiki)), Verdict(edit_score=0.9, flagged=True)), None)]
@@ -37,6 +56,20 @@ def test_replicas_that_start_together_migrate_once_and_install_the_shipped_model
         )
         with database.transaction() as transaction:
             assert models.current_bundles(transaction, "") == bundles
+
+
+def test_a_database_of_the_first_schema_is_migrated_and_gives_the_same_results(database_url, bundles):
+    edits = busy_wiki(0, 150)
+    with all_services(Settings(database_url=database_url)) as running, Client(running.address) as client:
+        client.submit_edits(edits)
+        eventually(lambda: client.finish_import("none", ["enwiki"]).totals)
+        ids = {group.id for group in client.groups()}
+    with psycopg.connect(database_url) as connection:
+        connection.execute(BACK_TO_THE_FIRST_SCHEMA)
+    with all_services(Settings(database_url=database_url)) as running, Client(running.address) as client:
+        eventually(lambda: client.finish_import("none", ["enwiki"]).totals)
+        assert_same_results(client, database_url, score_revisions(map(admit, edits), bundles))
+        assert {group.id for group in client.groups()} == ids != set()
 
 
 def test_a_database_from_a_later_release_is_refused(database):
@@ -115,7 +148,7 @@ def test_a_new_user_model_rescores_every_stored_user(database_url, bundles, tmp_
     edits, shipped = busy_wiki(2, 150), bundles["users"]
     with all_services(Settings(database_url=database_url)) as running, Client(running.address) as client:
         client.submit_edits(edits)
-    parameters = shipped.manifest.parameters | {"prior_shift": -5.0}
+    parameters = shipped.manifest.parameters | {"offset": -3.0}
     other = Bundle.pack(shipped.manifest.model_copy(update={"parameters": parameters}), shipped.files)
     (tmp_path / "users.zip").write_bytes(other.archive)
     with (

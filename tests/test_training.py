@@ -1,16 +1,12 @@
 """Trains each model from nothing on invented data, through the command, and uses what comes out."""
 
 import json
-import random
-import zipfile
-from datetime import timedelta
 
 import pytest
 
-from support.inputs import PAGE, START, as_line, edit, write_jsonl
+from support.inputs import PAGE, as_line, edit, write_jsonl
 from support.results import json_lines
 from vandalwatch.models.bundle import load_bundles
-from vandalwatch_training.user_corpus import TEST, read_accounts
 
 
 def test_the_edit_model_learns_its_words_from_the_labels_and_holds_them_only_as_hashes(
@@ -61,48 +57,6 @@ def test_one_page_with_few_authors_is_enough_to_train_on(cli, tmp_path, authors)
     (tmp_path / "edits.jsonl").write_text("\n".join(lines))
     status, out, _ = cli("train", "edits", tmp_path / "edits.jsonl", "--out", tmp_path / "models", "--json")
     assert (status, json.loads(out)["training_edits"]) == (0, 60)
-
-
-@pytest.fixture
-def dataset(tmp_path):
-    """In the layout of UMDWikipedia. Vandals get reverted, and make a fifth edit after their block."""
-    rng, users = random.Random(0), []
-    with zipfile.ZipFile(tmp_path / "umd.zip", "w") as archive:
-        for month in (1, 8, 10):
-            for kind in ("benign", "vandal"):
-                rows = ["username,revid,revtime,pagetitle,isReverted,revertTime"]
-                for number in range(100):
-                    name, start = f"{kind}{month}-{number}", START.replace(year=2013, month=month)
-                    block = (start + timedelta(minutes=35)).isoformat() if kind == "vandal" else "-"
-                    users.append(f"{name}\t1\t{block}\t-\t{kind}\n")
-                    for step in range(5):
-                        time = start + timedelta(minutes=10 * step)
-                        revert = (
-                            (time + timedelta(seconds=rng.randint(5, 200))).isoformat()
-                            if kind == "vandal"
-                            else "-"
-                        )
-                        page = f"Page {rng.randint(1, 4)}"
-                        rows.append(f"{name},{len(rows)},{time.isoformat()},{page},{revert != '-'},{revert}")
-                archive.writestr(f"v/{kind}_2013_{month}.csv", "\n".join(rows))
-        archive.writestr("v/users.tsv", "".join(users))
-    return tmp_path / "umd.zip"
-
-
-def test_the_user_model_learns_and_meets_its_goal(cli, dataset, tmp_path, monkeypatch):
-    assert cli("train", "users", dataset, "--out", tmp_path / "models", "--terms", "ours").status == 0
-    assert load_bundles(tmp_path / "models")["users"].manifest.terms == "ours"
-    monkeypatch.setenv("VANDALWATCH_MODEL_DIR", str(tmp_path / "models"))
-    figures = json.loads(cli("evaluate", "users", dataset, "--json").out)
-    assert (figures["users"], figures["vandals_flagged_before_block"]) == (200, 1)
-    assert figures["benign_ever_flagged"] <= 0.02
-
-
-def test_no_edit_after_a_block_is_used(dataset):
-    edits = {
-        (a.vandal, sum(event.kind == "edit" for event in a.events)) for a in read_accounts(dataset, TEST)
-    }
-    assert edits == {(False, 5), (True, 4)}
 
 
 @pytest.mark.parametrize(

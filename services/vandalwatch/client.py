@@ -108,9 +108,9 @@ class Client:
         request = compose(pb.GetEditRequest, wiki=wiki, rev_id=rev_id)
         return decode(self._peer.call(self._stub.GetEdit, request).edit, EditReport)
 
-    def user(self, name: str, wiki: str = "") -> UserReport:
-        """The wiki may be left out if only one has the name."""
-        request = compose(pb.GetUserRequest, wiki=wiki, name=name)
+    def user(self, name: str, wiki: str = "", similar: int = 0) -> UserReport:
+        """The wiki may be left out if only one has the name. `similar` asks for so many nearest users."""
+        request = compose(pb.GetUserRequest, wiki=wiki, name=name, similar=similar)
         return decode(self._peer.call(self._stub.GetUser, request).user, UserReport)
 
     def alerts(self, wanted: AlertFilter = _ALL, order: AlertOrder = AlertOrder.NEWEST) -> Iterator[Alert]:

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from vandalwatch.clustering.groups import find_groups
 from vandalwatch.diffing.differ import Differ
 from vandalwatch.domain.edits import EditKey, Revision, describe_clash
-from vandalwatch.domain.groups import Group, Sighting
-from vandalwatch.domain.records import EditRecord
-from vandalwatch.domain.users import EventKind, UserEvent, UserKey, UserReport
+from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
+from vandalwatch.domain.records import EditRecord, events_by_user
+from vandalwatch.domain.users import EventKind, UserKey, UserReport
 from vandalwatch.domain.verdicts import NO_TEXT, EditReport
 from vandalwatch.ingestion.batches import BATCH_EDITS, batches
 from vandalwatch.ingestion.reverts import page_histories, settled
 from vandalwatch.labeling.model import EditModel
 from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, Bundle
-from vandalwatch.scoring.model import History, Scored, UserModel
+from vandalwatch.scoring.model import Scored, UserModel
+from vandalwatch.scoring.windows import History
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,11 @@ def score_revisions(
     explain: bool = False,
 ) -> Findings:
     """Without a `differ`, words are tagged by the taggers among the bundles."""
-    judged, problems = _judge(
+    records, problems = judge_revisions(
         revisions, differ or Differ(bundles), EditModel(bundles[EDIT_MODEL]), batch_size, explain
     )
-    records = [record for history in page_histories(judged) for record in settled(history)]
-    records.sort(key=lambda record: record.page_order)
     model = UserModel(bundles[USER_MODEL])
-    users = _score_users(records, model)
+    users = score_users(records, model)
     user_scores = {
         EditKey(user.wiki, score.event.rev_id): score.score
         for user, scored in users.items()
@@ -51,14 +50,19 @@ def score_revisions(
     return Findings(
         edits=[record.report(user_scores.get(record.info.key)) for record in records],
         users=sorted(reports, key=lambda report: (-(report.user_score or 0), report.wiki, report.user)),
-        groups=_groups(records, users),
+        groups=group_users(records, users),
         problems=problems,
     )
 
 
-def _judge(
-    revisions: Iterable[Revision], differ: Differ, model: EditModel, batch_size: int, explain: bool
-) -> tuple[Iterable[EditRecord], list[str]]:
+def judge_revisions(
+    revisions: Iterable[Revision],
+    differ: Differ,
+    model: EditModel,
+    batch_size: int = BATCH_EDITS,
+    explain: bool = False,
+) -> tuple[list[EditRecord], list[str]]:
+    """The records in order of time, with their reverts, and a problem for each revision left out."""
     records: dict[EditKey, EditRecord] = {}
     problems = []
     for batch in batches(revisions, batch_size):
@@ -69,15 +73,13 @@ def _judge(
             records[record.info.key] = known.filled_from(record) if known else record
             if known and known.info.clashes_with(record.info):
                 problems.append(describe_clash(record.info))
-    return records.values(), problems
+    with_reverts = (record for history in page_histories(records.values()) for record in settled(history))
+    return sorted(with_reverts, key=lambda record: record.page_order), problems
 
 
-def _score_users(records: list[EditRecord], model: UserModel) -> dict[UserKey, Scored]:
-    events: dict[UserKey, list[UserEvent]] = defaultdict(list)
-    for record in records:
-        if record.info.user is not None:
-            events[UserKey(record.info.wiki, record.info.user)] += record.events()
-    histories = [History.whole(sorted(own)) for own in events.values()]
+def score_users(records: Iterable[EditRecord], model: UserModel) -> dict[UserKey, Scored]:
+    events = events_by_user(records)
+    histories = [History.whole(user.name, own) for user, own in events.items()]
     return dict(zip(events, model.score(histories), strict=True))
 
 
@@ -91,21 +93,25 @@ def _user_report(user: UserKey, scored: Scored, model: str) -> UserReport:
         user_score=scored.scores[-1].score,
         first_alert_time=next((score.event.timestamp for score in scored.scores if score.flagged), None),
         model=model,
+        explanation=scored.explanation,
     )
 
 
-def _groups(records: list[EditRecord], users: dict[UserKey, Scored]) -> list[Group]:
-    flagged = {
+def group_users(records: Iterable[EditRecord], users: Mapping[UserKey, Scored]) -> list[Group]:
+    suspect = {
         EditKey(user.wiki, score.event.rev_id)
         for user, scored in users.items()
         for score in scored.scores
-        if score.flagged
+        if score.score >= SUSPECT_SCORE
     }
     sightings: dict[str, list[Sighting]] = defaultdict(list)
     for record in records:
         info = record.info
-        if info.user is not None and (record.alert_status or info.key in flagged):
-            sightings[info.wiki].append(Sighting(info.title, info.timestamp, info.user))
+        if info.user is not None and not record.repair and (record.alert_status or info.key in suspect):
+            text = " ".join(word.text for word in record.verdict.words)
+            sightings[info.wiki].append(
+                Sighting(info.timestamp, info.rev_id, info.user, info.title, info.namespace, text)
+            )
     groups = []
     for wiki, seen in sightings.items():
         groups += find_groups(wiki, seen, {s.user: users[UserKey(wiki, s.user)].embedding for s in seen})

@@ -1,7 +1,8 @@
 """Compares what a platform has stored with what offline scoring finds."""
 
 import json
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
+from unittest.mock import ANY
 
 import psycopg
 import pytest
@@ -15,6 +16,15 @@ TOLERANCE = 1e-5
 
 def close(score):
     return None if score is None else pytest.approx(score, abs=TOLERANCE)
+
+
+def roughly(value):
+    """A record that equals any whose numbers differ from its own only by rounding."""
+    if is_dataclass(value):
+        return replace(value, **{field.name: roughly(getattr(value, field.name)) for field in fields(value)})
+    if isinstance(value, tuple):
+        return tuple(map(roughly, value))
+    return close(value) if isinstance(value, float) else value
 
 
 def json_lines(text):
@@ -37,9 +47,7 @@ def assert_same_results(client, database_url, findings, wiki=""):
             edits.reports(transaction, (report.info.key for report in findings.edits)), findings
         )
     for user in findings.users:
-        assert replace(client.user(user.user, user.wiki), events=()) == replace(
-            user, user_score=close(user.user_score)
-        )
+        assert replace(client.user(user.user, user.wiki), events=()) == roughly(user)
 
     edit_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.EDIT))
     assert {alert.edit.info.key: alert.status for alert in edit_alerts} == {
@@ -51,9 +59,11 @@ def assert_same_results(client, database_url, findings, wiki=""):
     assert {alert.subject: alert.timestamp for alert in user_alerts if alert.episode == 1} == {
         user.user: user.first_alert_time for user in findings.users if user.first_alert_time
     }
-    assert {group.id: group for group in client.groups(wiki)} == {
-        group.id: replace(group, score=close(group.score)) for group in findings.groups
-    }
+    # A group's id depends on how it came to be.
+    groups = {group.users: group for group in client.groups(wiki)}
+    assert groups == {group.users: replace(roughly(group), id=ANY) for group in findings.groups}
+    group_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.GROUP))
+    assert {alert.group for alert in group_alerts} == {group for group in groups.values() if group.alert}
 
 
 def snapshot(database_url):

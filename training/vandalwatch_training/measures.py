@@ -47,9 +47,11 @@ def require_both_classes(labels: ArrayLike, at_least: int, what: str) -> None:
         )
 
 
-def threshold_for_goal(good_scores: ArrayLike, weights: NDArray[np.float64] | None = None) -> float:
-    """A threshold that no more than `FALSE_ALERT_RATE` of the good scores reach."""
-    limit = np.quantile(np.asarray(good_scores), 1 - FALSE_ALERT_RATE, weights=weights, method="inverted_cdf")
+def threshold_for_goal(
+    good_scores: ArrayLike, weights: NDArray[np.float64] | None = None, rate: float = FALSE_ALERT_RATE
+) -> float:
+    """A threshold that no more than `rate` of the good scores reach."""
+    limit = np.quantile(np.asarray(good_scores), 1 - rate, weights=weights, method="inverted_cdf")
     # Clear of the score itself, which many users may share, by more than rounding can move it.
     return float(limit) + 1e-4
 

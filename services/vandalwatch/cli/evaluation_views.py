@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
-from rich.table import Table
 
+from vandalwatch.cli.tables import print_table, shown
 from vandalwatch.cli.terminal import inert
-from vandalwatch.cli.views import print_heading
 from vandalwatch_training.evaluation.report import Report
 from vandalwatch_training.evaluation.scored import STRICT_FALSE_RATE, Figures
 from vandalwatch_training.evaluation.slices import Rows
@@ -30,7 +29,7 @@ _STRICT = f"Caught at {STRICT_FALSE_RATE:.2%}"
 
 
 def print_report(out: Console, report: Report) -> None:
-    error = _shown(report.calibration_error, ".4f")
+    error = shown(report.calibration_error, ".4f")
     out.print(f"Model {inert(report.model)}, threshold {report.threshold:.3f}, calibration error {error}")
     _print_rows(out, "Edits", report.rows)
     if baselines := report.baselines:
@@ -41,17 +40,17 @@ def print_report(out: Console, report: Report) -> None:
     fairness = report.fairness
     _print_figures(out, "Accounts", fairness.accounts)
     out.print(
-        f"Logged-out editors over others: flagged {_shown(fairness.flagged_ratio, '.1f')} times as often, "
-        f"vandalism {_shown(fairness.vandalism_ratio, '.1f')} times as often"
+        f"Logged-out editors over others: flagged {shown(fairness.flagged_ratio, '.1f')} times as often, "
+        f"vandalism {shown(fairness.vandalism_ratio, '.1f')} times as often"
     )
 
 
 def print_paper(out: Console, languages: Sequence[Language], results: Sequence[Result]) -> None:
     cells = {
-        (r.train, r.test, r.ratio, r.method, r.level): f"{_shown(r.roc_auc)} / {_shown(r.pr_auc)}"
+        (r.train, r.test, r.ratio, r.method, r.level): f"{shown(r.roc_auc)} / {shown(r.pr_auc)}"
         for r in results
     }
-    guessing = {(r.test, r.ratio, r.level): _shown(r.vandal_cases / r.cases) for r in results}
+    guessing = {(r.test, r.ratio, r.level): shown(r.vandal_cases / r.cases) for r in results}
     names = {each.lang: each.lang + "*" * bool(each.stand_ins) for each in languages}
     notes = [f"{each.title}: {len(each.pool.vandal):,}" for each in languages]
     out.print(inert(f"Vandal edits sampled. {'; '.join(notes)}"))
@@ -68,7 +67,7 @@ def print_paper(out: Console, languages: Sequence[Language], results: Sequence[R
             for ratio in RATIOS
         )
         headers = ("", "Ratio", *methods, "AUC-PR of guessing")
-        _print_table(out, f"{level.title()}s, {FOLDS}-fold cross-validation", headers, rows)
+        print_table(out, f"{level.title()}s, {FOLDS}-fold cross-validation", headers, rows)
     widest, ratio = max(REACH, key=REACH.__getitem__), RATIOS[0]
     for level, method in ((WORD, widest), (EDIT, widest), (EDIT, FOREST)) if len(names) > 1 else ():
         rows = (
@@ -76,7 +75,7 @@ def print_paper(out: Console, languages: Sequence[Language], results: Sequence[R
             for train, name in names.items()
         )
         heading = f"{level.title()}s, {method} at {ratio}:1, trained on the row and tested on the column"
-        _print_table(out, heading, ("", *names.values()), rows)
+        print_table(out, heading, ("", *names.values()), rows)
     if stand_ins := [each.title for each in languages if each.stand_ins]:
         out.print(inert(f"\n* Stand-ins, read by that language's tagger: {'; '.join(stand_ins)}"))
 
@@ -95,14 +94,14 @@ def _print_figures(out: Console, heading: str, named: dict[str, Figures]) -> Non
         (
             _NAMES.get(name, name.capitalize()),
             *(f"{count:,}" for count in (own.edits, own.vandalism)),
-            *map(_shown, (own.roc_auc, own.pr_auc)),
-            _shown(own.recall, ".1%"),
-            _shown(own.false_alert_rate, ".2%"),
-            _shown(own.strict_recall, ".1%"),
+            *map(shown, (own.roc_auc, own.pr_auc)),
+            shown(own.recall, ".1%"),
+            shown(own.false_alert_rate, ".2%"),
+            shown(own.strict_recall, ".1%"),
         )
         for name, own in named.items()
     )
-    _print_table(out, heading, ("", *_FIGURES, _STRICT), rows)
+    print_table(out, heading, ("", *_FIGURES, _STRICT), rows)
 
 
 def _print_winner(out: Console, report: Report) -> None:
@@ -110,7 +109,7 @@ def _print_winner(out: Console, report: Report) -> None:
         (
             f"{_NAMES[name]}, {measure}",
             f"{comparison.edits:,}",
-            *map(_shown, (gap.ours, gap.winner)),
+            *map(shown, (gap.ours, gap.winner)),
             f"{gap.difference:+.3f}",
             f"{gap.low:+.3f} to {gap.high:+.3f}",
         )
@@ -120,31 +119,17 @@ def _print_winner(out: Console, report: Report) -> None:
     ]
     if rows:
         headers = ("", "Edits", "Ours", "Winner", "Difference", "95% interval")
-        _print_table(out, "Against winner_score", headers, rows)
+        print_table(out, "Against winner_score", headers, rows)
 
 
 def _print_words(out: Console, report: Report) -> None:
     rows = (
-        (_NAMES[name], *map(_shown, (own.roc_auc, own.pr_auc, own.pooled_roc_auc, own.pooled_pr_auc)))
+        (_NAMES[name], *map(shown, (own.roc_auc, own.pr_auc, own.pooled_roc_auc, own.pooled_pr_auc)))
         for name, own in report.words.items()
     )
-    _print_table(out, "Words", ("", "ROC-AUC", "PR-AUC", "Pooled ROC-AUC", "Pooled PR-AUC"), rows)
+    print_table(out, "Words", ("", "ROC-AUC", "PR-AUC", "Pooled ROC-AUC", "Pooled PR-AUC"), rows)
     ours = report.words["model"]
     out.print(
         f"Words: {ours.words:,}, vandalism: {ours.vandal_words:,}. "
         f"Unless pooled, an edit counts as {WORDS_PER_EDIT} words at most."
     )
-
-
-def _print_table(out: Console, heading: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for number, header in enumerate(headers):
-        table.add_column(inert(header), justify="right" if number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(inert, row))
-    print_heading(out, heading)
-    out.print(table)
-
-
-def _shown(figure: float | None, form: str = ".3f") -> str:
-    return "-" if figure is None else format(figure, form)

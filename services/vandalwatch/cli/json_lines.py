@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from vandalwatch.domain.alerts import Alert, AlertChange
+from vandalwatch.domain.alerts import Alert, AlertChange, AlertKind
 from vandalwatch.domain.groups import Group
 from vandalwatch.domain.users import UserReport
 from vandalwatch.domain.verdicts import EditReport
@@ -41,7 +41,8 @@ def edit_line(report: EditReport) -> Line:
 def user_line(report: UserReport) -> Line:
     fields = asdict(report)
     events = [{**scored.pop("event"), **scored} for scored in fields.pop("events")]
-    return {"kind": "user", **fields, **({"events": events} if events else {})}
+    on_request = {"events": events, "similar": fields.pop("similar")}
+    return {"kind": "user", **fields, **{key: value for key, value in on_request.items() if value}}
 
 
 def group_line(group: Group) -> Line:
@@ -61,6 +62,7 @@ def alert_line(alert: Alert) -> Line:
         "backfill": alert.backfill,
         "user": alert.edit.info.user,
         "edit": edit_line(alert.edit),
+        **({"group": alert.group and group_line(alert.group)} if alert.kind is AlertKind.GROUP else {}),
     }
 
 

@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -26,3 +26,23 @@ Patterns = Annotated[
     typer.Option("--patterns", metavar="TOML", help="More patterns for the comments of repairs. Repeatable."),
 ]
 UserDataset = Annotated[Path, typer.Argument(metavar="ZIP", help="The UMDWikipedia dataset.")]
+Glove = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="GloVe word vectors as text. With them, the M-LSTM paper is rerun too."
+    ),
+]
+PagesFile = Annotated[
+    Path | None, typer.Option("--pages", metavar="FILE", help="The dataset's file of page categories.")
+]
+
+
+def picture(help_text: str) -> Any:
+    """An option that names a picture to write. A bad name is found at once, and not after minutes of work."""
+
+    def checked(path: Path | None) -> Path | None:
+        if path and (path.suffix.lower() != ".png" or path.is_dir() or not path.parent.is_dir()):
+            raise typer.BadParameter("name a .png file in a folder that exists")
+        return path
+
+    return typer.Option(metavar="PNG", help=help_text, callback=checked)

@@ -10,13 +10,21 @@ from rich.text import Text
 from vandalwatch.cli.highlighting import highlighted
 from vandalwatch.cli.terminal import counted, inert
 from vandalwatch.domain.alerts import Alert, AlertKind, AlertStatus
-from vandalwatch.domain.groups import Group
-from vandalwatch.domain.users import EventKind, UserReport
+from vandalwatch.domain.groups import EvidenceKind, Group
+from vandalwatch.domain.users import EventKind, Influence, SimilarUser, UserEvent, UserReport
 from vandalwatch.domain.verdicts import EditReport
 
 _SENTENCES_SHOWN = 3
 _NAMES_SHOWN = 12
 _COMMENT_CHARS = 120
+_EVIDENCE_SHOWN = 4
+_SHARED = {
+    EvidenceKind.PAGE: "edited {}",
+    EvidenceKind.TEXT: "inserted “{}”",
+    EvidenceKind.NAME: "have “{}” in their names",
+    EvidenceKind.NETWORK: "came from {}",
+    EvidenceKind.USER_PAGE: "met on the user pages of {}",
+}
 _STATUS_STYLES = {
     AlertStatus.OPEN: "bold yellow",
     AlertStatus.RESOLVED: "green",
@@ -45,9 +53,12 @@ def print_alert(out: Console, alert: Alert) -> None:
     if alert.kind is AlertKind.EDIT:
         print_edit(out, alert.edit, alert.status)
         return
+    if alert.group:
+        print_group(out, alert.group, alert.status)
+        return
     info = alert.edit.info
     head = Text.assemble(
-        "Likely vandal ",
+        "Likely vandal " if alert.kind is AlertKind.USER else "Former group ",
         (inert(alert.subject), "bold cyan"),
         (f"  {alert.status}", _STATUS_STYLES[alert.status]),
     )
@@ -77,18 +88,54 @@ def print_events(out: Console, report: UserReport) -> None:
         table.add_row(
             _score(scored.user_score),
             _time(event.timestamp),
-            "edit" if edited else Text(f"reverted after {_duration(event.delay_s)}", "yellow"),
+            Text(_happening(event), "" if edited else "yellow"),
             inert(event.title),
             str(event.rev_id),
-            _score(scored.edit_score) if edited else "",
+            _score(event.edit_score) if edited else "",
         )
     out.print(table)
 
 
-def print_group(out: Console, group: Group) -> None:
+def print_explanation(out: Console, explanation: Iterable[Influence]) -> None:
+    table = _table("Aspect", "Attention", "Log odds", "Moved most by")
+    for influence in sorted(explanation, key=lambda each: -abs(each.weight)):
+        events = (f"{_time(each.timestamp)} {each.title}: {_happening(each)}" for each in influence.events)
+        table.add_row(
+            inert(influence.aspect),
+            "-" if influence.attention is None else f"{influence.attention:.0%}",
+            f"{influence.weight:+.2f}",
+            "\n".join(map(inert, events)),
+        )
+    out.print(table)
+
+
+def print_similar(out: Console, users: Iterable[SimilarUser]) -> None:
+    table = _table("Score", "User", "Cosine")
+    for each in users:
+        table.add_row(_score(each.user_score), Text(inert(each.user), "cyan"), f"{each.cosine:.4f}")
+    out.print(table)
+
+
+def print_group(out: Console, group: Group, status: AlertStatus | None = None) -> None:
     head = Text.assemble((f"{counted(len(group.users), 'account')}: ", "bold"), (_some(group.users), "cyan"))
-    facts = _facts([group.wiki, f"{_time(group.first_time)} to {_time(group.last_time)}"])
-    _print_entry(out, group.score, False, [head, facts, Text(f"on {_some(group.pages)}")])
+    if status:
+        head.append(f"  {status}", _STATUS_STYLES[status])
+    span = f"{_time(group.first_time)} to {_time(group.last_time)}"
+    lines = [head, _facts([group.wiki, f"group {group.id}", span, f"likeness {group.likeness:.2f}"])]
+    for each in group.evidence[:_EVIDENCE_SHOWN]:
+        within = _duration((each.last_time - each.first_time).total_seconds())
+        lines.append(
+            Text(inert(f"{len(each.users)} {_SHARED[each.kind].format(each.value)}, within {within}"))
+        )
+    if len(group.evidence) > _EVIDENCE_SHOWN:
+        lines.append(Text("and more, which --json shows", "dim"))
+    _print_entry(out, group.score, group.alert, lines)
+
+
+def _happening(event: UserEvent) -> str:
+    if event.kind is EventKind.REVERT:
+        return f"reverted after {_duration(event.delay_s)}"
+    return "repair" if event.repair else "edit"
 
 
 def _evidence(out: Console, report: EditReport) -> Iterator[Text]:

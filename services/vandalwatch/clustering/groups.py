@@ -1,104 +1,125 @@
-"""DBSCAN over suspects, where two are near if they strike the same pages at the same time and behave alike.
+"""Joins linked suspects into groups, and gathers the evidence for each.
 
-Embeddings alone would lump together strangers who merely vandalise in the usual way, so a pair that
-never met on a page is infinitely far apart. That also keeps the graph sparse.
+Embeddings alone would lump together strangers who merely vandalise in the usual way, so a pair that shares
+no clue is never compared. That also keeps the work linear, however many users behave alike.
 """
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from sklearn.cluster import DBSCAN
+from scipy.cluster.hierarchy import DisjointSet
 
-from vandalwatch.domain.groups import Group, Sighting
+from vandalwatch.clustering.clues import Clue, shown
+from vandalwatch.clustering.identity import with_ids
+from vandalwatch.clustering.links import Links, find_links
+from vandalwatch.clustering.meetings import NEXT_VISITS, find_meetings
+from vandalwatch.domain.groups import Evidence, EvidenceKind, Group, Sighting
 
-HALF_LIFE_S = 1800  # Two sightings on a page this far apart are half the evidence of two at once.
-MAX_GAP_S = 8 * HALF_LIFE_S  # Beyond this the evidence is too faint to count.
-NEXT_SIGHTINGS = 8  # How many later sightings each is paired with, which keeps a raid's pairs linear.
-EPS = 0.5
-MIN_USERS = 2
-
-Pair = tuple[str, str]
+# A link this strong joins groups of any size, and raises an alert. Chance gives it about once in 1,000 times.
+STRONG_WEIGHT = 7.0
+WEAK_WEIGHT = 5.0  # As two suspects who are alone on a page, five days apart.
+# Until a wiki has been seen this long, every page of it looks rare. So only strong links count.
+_ACQUAINTANCE = timedelta(days=90)
+# Larger groups have more ways to meet by chance, so a weaker link must be the stronger for it.
+_CROWD_SLOPE = 1.5
+_EVIDENCE_SHOWN = 20
+_PAGES_SHOWN = 100
 
 
 class _Meeting(NamedTuple):
-    closeness: float
+    weight: float
+    clue: Clue
     first: Sighting
     second: Sighting
 
 
-class _Link(NamedTuple):
-    strength: float
-    meetings: list[_Meeting]  # The closest one on each page.
-
-
 def find_groups(
-    wiki: str, sightings: Iterable[Sighting], embeddings: Mapping[str, Sequence[float]]
+    wiki: str,
+    sightings: Iterable[Sighting],
+    embeddings: Mapping[str, Sequence[float]],
+    earlier: Iterable[Group] = (),
 ) -> list[Group]:
-    """The groups among the users that have an embedding, best first."""
-    meetings = _meetings(sorted({sighting for sighting in sightings if sighting.user in embeddings}))
-    links = {
-        pair: _link(list(pages.values()), *map(embeddings.__getitem__, pair))
-        for pair, pages in meetings.items()
-    }
-    links = {pair: link for pair, link in links.items() if 1 - link.strength <= EPS}
-    groups = [_group(wiki, cluster) for cluster in _clusters(links)]
-    return sorted(groups, key=lambda group: (-group.score, group.id))
+    """The groups among the users that have an embedding, best first. They inherit the earlier ones' ids."""
+    seen = sorted({sighting for sighting in sightings if sighting.user in embeddings})
+    if not seen:
+        return []
+    numbers = {name: number for number, name in enumerate(sorted({sighting.user for sighting in seen}))}
+    users = np.array([numbers[sighting.user] for sighting in seen])
+    meetings = find_meetings(seen, users, list(numbers))
+    least_weight = WEAK_WEIGHT if seen[-1].timestamp - seen[0].timestamp >= _ACQUAINTANCE else STRONG_WEIGHT
+    links = find_links(meetings, users, np.array([embeddings[name] for name in numbers]), least_weight)
+    groups = []
+    for own, shown_meetings in _clusters(links, len(numbers)):
+        columns = (meetings.weight, meetings.clue, meetings.first, meetings.second)
+        rows = zip(*(column[shown_meetings].tolist() for column in columns), strict=True)
+        met = [_Meeting(weight, meetings.clues[clue], seen[a], seen[b]) for weight, clue, a, b in rows]
+        groups.append(_group(wiki, links.weight[own].tolist(), links.cosine[own].tolist(), met))
+    return sorted(with_ids(groups, earlier), key=lambda group: (-group.score, group.id))
 
 
-def _meetings(sightings: list[Sighting]) -> dict[Pair, dict[str, _Meeting]]:
-    meetings: dict[Pair, dict[str, _Meeting]] = defaultdict(dict)
-    for position, first in enumerate(sightings):
-        for second in sightings[position + 1 : position + 1 + NEXT_SIGHTINGS]:
-            gap_s = (second.timestamp - first.timestamp).total_seconds()
-            if second.title != first.title or gap_s > MAX_GAP_S:
-                break
-            if first.user != second.user:
-                pages = meetings[min(first.user, second.user), max(first.user, second.user)]
-                meeting = _Meeting(0.5 ** (gap_s / HALF_LIFE_S), first, second)
-                pages[first.title] = max(meeting, pages.get(first.title, meeting))
-    return meetings
+def _clusters(links: Links, users: int) -> Iterator[tuple[list[int], list[int]]]:
+    """The links within each group, and their meetings."""
+    sets = DisjointSet(range(users))
+    # Rounded, so that equal links are taken in the order of their names and not by the noise of a batch.
+    order = np.argsort(-links.weight.round(2), kind="stable")
+    for one, other, weight in zip(*(each[order].tolist() for each in links[:3]), strict=True):
+        ways = 1 if weight >= STRONG_WEIGHT else sets.subset_size(one) * sets.subset_size(other)
+        if weight >= WEAK_WEIGHT + _CROWD_SLOPE * math.log(ways):
+            sets.merge(one, other)
+    roots = np.array([sets[user] for user in range(users)])
+    owners = np.where(roots[links.one] == roots[links.other], roots[links.one], -1)
+    own_links, own_meetings = defaultdict(list), defaultdict(list)
+    for link, owner in enumerate(owners.tolist()):
+        own_links[owner].append(link)
+    for meeting, owner in zip(links.meetings.tolist(), owners[links.link_of_meeting].tolist(), strict=True):
+        own_meetings[owner].append(meeting)
+    return ((own, own_meetings[owner]) for owner, own in own_links.items() if owner >= 0)
 
 
-def _link(meetings: list[_Meeting], one: Sequence[float], other: Sequence[float]) -> _Link:
-    together = 1 - math.prod(1 - meeting.closeness for meeting in meetings)
-    cosine = float(np.dot(one, other) / (np.linalg.norm(one) * np.linalg.norm(other)))
-    # Opposite behaviour halves the evidence and no more: a ring's newest account has no history yet.
-    return _Link(together * min((3 + cosine) / 4, 1.0), meetings)
-
-
-def _clusters(links: Mapping[Pair, _Link]) -> Iterator[list[_Link]]:
-    if not links:
-        return
-    index = {user: i for i, user in enumerate(sorted({user for pair in links for user in pair}))}
-    rows, columns = ([index[pair[side]] for pair in links] for side in (0, 1))
-    # A sparse matrix cannot tell a distance of zero from no link.
-    distances = [max(1 - link.strength, 1e-9) for link in links.values()]
-    graph = coo_array((distances * 2, (rows + columns, columns + rows)), shape=(len(index),) * 2)
-    labels = DBSCAN(eps=EPS, min_samples=MIN_USERS, metric="precomputed").fit_predict(graph.tocsr())
-    clusters = defaultdict(list)
-    for row, column, link in zip(rows, columns, links.values(), strict=True):
-        if labels[row] == labels[column] >= 0:
-            clusters[labels[row]].append(link)
-    yield from clusters.values()
-
-
-def _group(wiki: str, links: list[_Link]) -> Group:
-    meetings = [meeting for link in links for meeting in link.meetings]
-    sightings = [sighting for meeting in meetings for sighting in (meeting.first, meeting.second)]
-    founder = min(sightings, key=lambda sighting: (sighting.timestamp, sighting.user))
-    strength = sum(link.strength for link in links) / len(links)
+def _group(wiki: str, weights: list[float], cosines: list[float], meetings: list[_Meeting]) -> Group:
+    sightings = {sighting for meeting in meetings for sighting in (meeting.first, meeting.second)}
+    users = sorted({sighting.user for sighting in sightings})
+    # The mean over all pairs that could have been linked, so that a loose chain ranks under a tight ring.
+    strength = sum(weights) / max(min(math.comb(len(users), 2), NEXT_VISITS * len(users)), len(weights))
+    evidence = _evidence(meetings)
+    pages = [each.value for each in evidence if each.kind is EvidenceKind.PAGE]
     return Group(
-        id=hashlib.sha256(f"{wiki}\0{founder.user}".encode()).hexdigest()[:12],
+        id="",
         wiki=wiki,
-        users=tuple(sorted({sighting.user for sighting in sightings})),
-        # One meeting may be chance, and each further one makes that less likely.
-        score=strength * len(meetings) / (len(meetings) + 1),
-        pages=tuple(sorted({sighting.title for sighting in sightings})),
-        first_time=founder.timestamp,
-        last_time=max(sighting.timestamp for sighting in sightings),
+        users=tuple(users),
+        score=strength / (strength + STRONG_WEIGHT),
+        alert=max(weights) >= STRONG_WEIGHT,
+        pages=tuple(sorted(pages[:_PAGES_SHOWN])),
+        first_time=min(sightings).timestamp,
+        last_time=max(sightings).timestamp,
+        last_rev_id=max(sightings).rev_id,
+        likeness=sum(cosines) / len(cosines),
+        evidence=tuple(evidence[:_EVIDENCE_SHOWN]),
     )
+
+
+def _evidence(meetings: list[_Meeting]) -> list[Evidence]:
+    """One for each thing that members share. Those of the most members come first, then the strongest."""
+    by_clue: dict[Clue, list[_Meeting]] = defaultdict(list)
+    for meeting in meetings:
+        by_clue[meeting.clue].append(meeting)
+    by_value: dict[Clue, list[_Meeting]] = defaultdict(list)
+    for clue, own in by_clue.items():
+        sharers = {sighting for meeting in own for sighting in (meeting.first, meeting.second)}
+        by_value[clue[0], shown(clue, sharers)] += own
+    evidence = [
+        Evidence(
+            kind=kind,
+            value=value,
+            users=tuple(sorted({sighting.user for each in own for sighting in (each.first, each.second)})),
+            first_time=min(each.first.timestamp for each in own),
+            last_time=max(each.second.timestamp for each in own),
+            weight=max(each.weight for each in own),
+        )
+        for (kind, value), own in by_value.items()
+    ]
+    return sorted(evidence, key=lambda each: (-len(each.users), -each.weight, each.kind, each.value))

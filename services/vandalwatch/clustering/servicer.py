@@ -6,9 +6,11 @@ from functools import partial
 import grpc
 
 from vandalwatch.clustering.groups import find_groups
+from vandalwatch.domain.alerts import AlertKind
+from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.service import Chore, Context, Service
-from vandalwatch.store import groups
-from vandalwatch.store.database import Database
+from vandalwatch.store import alerts, groups
+from vandalwatch.store.database import Database, Transaction
 from vandalwatch.v1 import clustering_pb2_grpc
 from vandalwatch.v1.clustering_pb2 import RefreshGroupsRequest, RefreshGroupsResponse
 
@@ -16,8 +18,8 @@ _REFRESH_PAUSE_S = 10.0  # Each round clusters a marked wiki anew, so marks are 
 
 
 class ClusteringServicer(clustering_pb2_grpc.ClusteringServiceServicer):
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, metrics: Metrics) -> None:
+        self._database, self._metrics = database, metrics
 
     def RefreshGroups(
         self, request: RefreshGroupsRequest, context: grpc.ServicerContext
@@ -34,15 +36,21 @@ class ClusteringServicer(clustering_pb2_grpc.ClusteringServiceServicer):
     def _refresh(self, wikis: Iterable[str]) -> None:
         for wiki in wikis:
             with self._database.transaction() as transaction:
-                if groups.clear_marks(transaction, wiki):
-                    sightings = groups.sightings(transaction, wiki)
-                    embeddings = groups.embeddings(
-                        transaction, wiki, (sighting.user for sighting in sightings)
-                    )
-                    groups.replace(transaction, wiki, find_groups(wiki, sightings, embeddings))
+                # Halfway through a replay, groups would fall apart and come back with new ids and alerts.
+                if groups.clear_marks(transaction, wiki) and not groups.awaits_replay(transaction, wiki):
+                    self._metrics.alerts.labels(AlertKind.GROUP).inc(_regroup(transaction, wiki))
+
+
+def _regroup(transaction: Transaction, wiki: str) -> int:
+    """Counts the new live alerts."""
+    sightings, before = groups.sightings(transaction, wiki), groups.of_wiki(transaction, wiki)
+    embeddings = groups.embeddings(transaction, wiki, (sighting.user for sighting in sightings))
+    after = find_groups(wiki, sightings, embeddings, before)
+    groups.replace(transaction, before, after)
+    return alerts.save_for_groups(transaction, before, after)
 
 
 def build(context: Context) -> Service:
-    servicer = ClusteringServicer(context.database)
+    servicer = ClusteringServicer(context.database, context.metrics)
     register = partial(clustering_pb2_grpc.add_ClusteringServiceServicer_to_server, servicer)
     return Service(register, Chore(servicer.refresh_marked, _REFRESH_PAUSE_S))

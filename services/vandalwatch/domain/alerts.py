@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from vandalwatch.domain.groups import Group
 from vandalwatch.domain.verdicts import EditReport
 
 
 class AlertKind(StrEnum):
     EDIT = "edit"
     USER = "user"
+    GROUP = "group"
 
 
 class AlertStatus(StrEnum):
@@ -25,7 +27,10 @@ class AlertOrder(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Alert:
-    """`edit` is the flagged edit or, for a user, the one at which the score crossed the threshold."""
+    """`edit` is the flagged edit, the one at which a user's score crossed the threshold, or a group's latest.
+
+    A group's alert has the group as it is now, if it still exists.
+    """
 
     id: int
     wiki: str
@@ -37,6 +42,7 @@ class Alert:
     timestamp: datetime
     backfill: bool
     edit: EditReport
+    group: Group | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,12 +1,14 @@
 """All that is kept of one edit, and what follows from it. `score` and the platform share these rules."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
 from vandalwatch.domain.alerts import AlertStatus
 from vandalwatch.domain.edits import EditInfo, Revert, Revision
-from vandalwatch.domain.users import EventKind, UserEvent
+from vandalwatch.domain.users import EventKind, UserEvent, UserKey
 from vandalwatch.domain.verdicts import EditReport, Verdict
 
 
@@ -85,15 +87,19 @@ class EditRecord:
         info, revert = self.info, self.revert
         if info.user is None:
             return []
-        events = [UserEvent(info.timestamp, info.rev_id, EventKind.EDIT, info.title, info.namespace)]
-        if revert and revert.user != info.user and revert.timestamp >= info.timestamp:
-            delay_s = (revert.timestamp - info.timestamp).total_seconds()
-            events.append(
-                UserEvent(
-                    revert.timestamp, info.rev_id, EventKind.REVERT, info.title, info.namespace, delay_s
-                )
-            )
-        return events
+        edit = UserEvent(
+            info.timestamp,
+            info.rev_id,
+            EventKind.EDIT,
+            info.title,
+            info.namespace,
+            edit_score=self.verdict.edit_score,
+            repair=self.repair,
+        )
+        if not revert or revert.user == info.user or revert.timestamp < info.timestamp:
+            return [edit]
+        delay_s = (revert.timestamp - info.timestamp).total_seconds()
+        return [edit, replace(edit, timestamp=revert.timestamp, kind=EventKind.REVERT, delay_s=delay_s)]
 
     def report(self, user_score: float | None = None) -> EditReport:
         alert = self.alert_status is not None
@@ -101,3 +107,12 @@ class EditRecord:
         return EditReport(
             info=self.info, verdict=verdict, alert=alert, user_score=user_score, revert=self.revert
         )
+
+
+def events_by_user(records: Iterable[EditRecord]) -> dict[UserKey, list[UserEvent]]:
+    """Each author's events, in the model's order."""
+    events: dict[UserKey, list[UserEvent]] = defaultdict(list)
+    for record in records:
+        if record.info.user is not None:
+            events[UserKey(record.info.wiki, record.info.user)] += record.events()
+    return {user: sorted(own) for user, own in events.items()}

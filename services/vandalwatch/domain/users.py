@@ -2,20 +2,38 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 # A user's score depends on no more than this many of their latest events, from this many days.
 WINDOW_EVENTS = 64
-WINDOW_DAYS = 90
+WINDOW_DAYS = 365  # With 90, the many good users who come back after a pause look as new as any vandal.
+ADDRESS_WINDOW_DAYS = 7  # An address passes from one person to another.
+_QUIET_DAYS = 90
 
-# IPv4 (with the masked last part of early Wikipedia), IPv6, or a temporary account.
-_LOGGED_OUT = re.compile(r"(\d{1,3}\.){3}(\d{1,3}|xxx)|([\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}|~\d[\d-]*")
+# IPv4 (with the masked last part of early Wikipedia) or IPv6.
+_ADDRESS = re.compile(r"(\d{1,3}\.){3}(\d{1,3}|xxx)|([\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}")
+_TEMPORARY = re.compile(r"~\d[\d-]*")
+
+
+def is_address(name: str) -> bool:
+    return _ADDRESS.fullmatch(name) is not None
 
 
 def is_logged_out(name: str) -> bool:
-    return _LOGGED_OUT.fullmatch(name) is not None
+    """An address or a temporary account."""
+    return is_address(name) or _TEMPORARY.fullmatch(name) is not None
+
+
+def window_span(name: str) -> timedelta:
+    """How long an event counts for or against the user."""
+    return timedelta(days=ADDRESS_WINDOW_DAYS if is_address(name) else WINDOW_DAYS)
+
+
+def quiet_span(name: str) -> timedelta:
+    """A user who is flagged again after this long without being so starts a new episode, with a new alert."""
+    return min(window_span(name), timedelta(days=_QUIET_DAYS))
 
 
 class UserKey(NamedTuple):
@@ -31,7 +49,10 @@ class EventKind(StrEnum):
 
 @dataclass(frozen=True, slots=True, order=True)
 class UserEvent:
-    """An edit by the user, or someone else's revert of it `delay_s` later. Sorts in the model's order."""
+    """An edit by the user, or someone else's revert of it `delay_s` later. Sorts in the model's order.
+
+    `edit_score` and `repair` are the edit's in both cases.
+    """
 
     timestamp: datetime
     rev_id: int
@@ -39,6 +60,8 @@ class UserEvent:
     title: str
     namespace: int
     delay_s: float = 0.0
+    edit_score: float | None = None
+    repair: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +79,28 @@ class ScoredEvent:
 
     event: UserEvent
     user_score: float | None
-    edit_score: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Influence:
+    """What one aspect of a history adds to the log odds, and the events that moved it most that way.
+
+    `attention` is None for the edit scores, which are added outside the network.
+    """
+
+    aspect: str
+    attention: float | None
+    weight: float
+    events: tuple[UserEvent, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarUser:
+    """Someone who behaves alike, by the cosine of the two embeddings."""
+
+    user: str
+    cosine: float
+    user_score: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,4 +112,6 @@ class UserReport:
     user_score: float | None
     first_alert_time: datetime | None
     model: str
+    explanation: tuple[Influence, ...] = ()
     events: tuple[ScoredEvent, ...] = ()
+    similar: tuple[SimilarUser, ...] = ()

@@ -31,7 +31,9 @@ class Lookups:
             raise NotFoundError(f"revision {key.rev_id} of {key.wiki[:100]!r} is not stored")
         return report
 
-    def user(self, wiki: str, name: str) -> UserReport:
+    def user(self, wiki: str, name: str, similar: int) -> UserReport:
+        if not 0 <= similar <= MAX_PAGE_SIZE:
+            raise InvalidInputError(f"the number of similar users must be from 0 to {MAX_PAGE_SIZE}")
         with self._database.transaction() as transaction:
             # Addresses of wiki pages write a name's spaces as underscores.
             for spelling in (name, name.replace("_", " ")):
@@ -41,7 +43,7 @@ class Lookups:
                         f"{name!r} edits on several wikis; name one of {', '.join(wikis[:20])}"
                     )
                 if wikis:
-                    return users.report(transaction, UserKey(wikis[0], spelling))
+                    return users.report(transaction, UserKey(wikis[0], spelling), similar)
         raise NotFoundError(f"no edit by {name[:100]!r} is stored" + (f" for {wiki[:100]!r}" if wiki else ""))
 
     def alerts(self, wanted: AlertFilter, order: AlertOrder, page_size: int, page_token: str) -> AlertPage:

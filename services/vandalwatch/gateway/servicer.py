@@ -64,7 +64,7 @@ class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
 
     def GetUser(self, request: pb.GetUserRequest, context: Call) -> pb.GetUserResponse:
         return pb.GetUserResponse(
-            user=encode(self._lookups.user(request.wiki, request.name), users_pb2.UserReport)
+            user=encode(self._lookups.user(request.wiki, request.name, request.similar), users_pb2.UserReport)
         )
 
     def ListGroups(self, request: pb.ListGroupsRequest, context: Call) -> pb.ListGroupsResponse:

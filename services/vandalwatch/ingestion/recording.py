@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vandalwatch.domain.alerts import AlertStatus
 from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import EditInfo, EditKey
-from vandalwatch.domain.records import EditRecord
+from vandalwatch.domain.records import EditRecord, events_by_user
 from vandalwatch.domain.users import UserKey
 from vandalwatch.ingestion.reverts import REACH, page_histories, settled
 from vandalwatch.store import alerts, edits, events, groups, marks
@@ -99,9 +99,4 @@ def _save_events(
 
 
 def _events(records: Iterable[EditRecord]) -> set[events.OwnedEvent]:
-    return {
-        (UserKey(each.info.wiki, each.info.user), event)
-        for each in records
-        if each.info.user is not None
-        for event in each.events()
-    }
+    return {(user, event) for user, own in events_by_user(records).items() for event in own}

@@ -1,73 +1,115 @@
-"""Scores users' histories with a trained M-LSTM."""
+"""Scores users' histories with a trained M-LSTM and the scores of their edits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import safetensors.torch
 import torch
+from numpy.typing import NDArray
+from scipy.special import expit
 
-from vandalwatch.domain.users import UserEvent, UserScore
+from vandalwatch.domain.users import Influence, UserEvent, UserScore
 from vandalwatch.models.bundle import Bundle
+from vandalwatch.scoring import edit_scores
+from vandalwatch.scoring.aspects import ASPECTS, FEATURES
+from vandalwatch.scoring.edit_scores import EditScores, EditWeights
 from vandalwatch.scoring.network import MLstm
-from vandalwatch.scoring.windows import FEATURES, windows
+from vandalwatch.scoring.windows import History, Windows
 
 WEIGHTS = "mlstm.safetensors"
 _BATCH_WINDOWS = 256  # Larger batches are no faster, and fall out of the cache.
-
-
-@dataclass(frozen=True)
-class History:
-    """One user's sorted events, and the ascending positions whose scores are wanted."""
-
-    events: Sequence[UserEvent]
-    positions: Sequence[int]
-
-    @classmethod
-    def whole(cls, events: Sequence[UserEvent]) -> "History":
-        return cls(events, range(len(events)))
+_EVENTS_SHOWN = 3
+_FAINTEST = 0.05  # In log odds. An event that moved an aspect by less explains nothing.
 
 
 @dataclass(frozen=True)
 class Scored:
-    """The score at each wanted position, and the embedding at the last one."""
+    """The score at each wanted position, and the embedding and the explanation at the last one."""
 
     scores: list[UserScore]
     embedding: list[float]
+    explanation: tuple[Influence, ...]
 
 
 class UserModel:
     def __init__(self, bundle: Bundle) -> None:
         bundle.require_features(FEATURES)
         torch.set_num_threads(1)  # The matrices are tiny: more threads only spin.
-        self._network = MLstm().eval()
+        self._network = MLstm(ASPECTS).eval()
         self._network.load_state_dict(safetensors.torch.load(bundle.files[WEIGHTS]))
-        self._prior_shift = bundle.manifest.parameters["prior_shift"]
-        self.threshold = bundle.manifest.parameters["threshold"]
+        parameters = bundle.manifest.parameters
+        self._offset, self._slope = parameters["offset"], parameters["slope"]
+        self.edit_weights = EditWeights(parameters["edit_offset"], parameters["edit_slope"])
+        self.threshold = parameters["threshold"]
+        self.balanced_threshold = parameters["balanced_threshold"]
         self.version = bundle.version
 
     @torch.inference_mode()
     def score(self, histories: Sequence[History]) -> list[Scored]:
-        jobs = [
-            (user, window) for user, h in enumerate(histories) for window in windows(h.events, h.positions)
-        ]
-        jobs.sort(key=lambda job: len(job[1].rows))  # Like lengths together need little padding.
-        scores: dict[tuple[int, int], float] = {}
-        embeddings: dict[int, list[float]] = {}
-        for first in range(0, len(jobs), _BATCH_WINDOWS):
-            batch = jobs[first : first + _BATCH_WINDOWS]
-            logits, vectors = self._network.run([window for _, window in batch])
-            places = [(user, position) for user, window in batch for position in window.positions]
-            scores.update(zip(places, (logits + self._prior_shift).sigmoid().tolist(), strict=True))
-            for row, (user, position) in enumerate(places):
-                if position == histories[user].positions[-1]:
-                    embeddings[user] = vectors[row].tolist()
+        if not histories:
+            return []
+        windows = Windows(histories)
+        edits = EditScores(windows.events, self.edit_weights)
+        scores, lasts = np.zeros(len(windows.events)), np.zeros(len(windows.events), dtype=bool)
+        lasts[[offset + h.positions[-1] for h, offset in zip(histories, windows.offsets, strict=True)]] = True
+        states = {}
+        for batch in windows.batches(_BATCH_WINDOWS):
+            wanted = batch.wanted
+            hidden = self._network(torch.from_numpy(batch.rows))
+            logits, embeddings, attention = (
+                each.numpy() for each in self._network.join(hidden[batch.windows, batch.steps])
+            )
+            shifts = edits.shifts(batch.places)[batch.windows, batch.steps]
+            scores[wanted] = expit(self._offset + self._slope * logits + shifts)
+            opinions = self._slope * self._network.opinions(hidden).numpy()
+            for row in np.flatnonzero(lasts[wanted]):
+                window = batch.windows[row], slice(batch.steps[row] + 1)
+                events = windows.events[batch.places[window][0] : wanted[row] + 1]
+                explanation = _explain(
+                    events, attention[row], opinions[window], edits.shares(batch.places[window])
+                )
+                states[wanted[row]] = embeddings[row].tolist(), explanation
+        values = scores.tolist()
         return [
             Scored(
-                [self._verdict(history.events[p], scores[user, p]) for p in history.positions],
-                embeddings[user],
+                [self._verdict(history.events[p], values[offset + p]) for p in history.positions],
+                *states[offset + history.positions[-1]],
             )
-            for user, history in enumerate(histories)
+            for history, offset in zip(histories, windows.offsets, strict=True)
         ]
 
     def _verdict(self, event: UserEvent, score: float) -> UserScore:
         return UserScore(event, score, score >= self.threshold)
+
+
+def _explain(
+    events: Sequence[UserEvent],
+    attention: NDArray[np.float32],
+    opinions: NDArray[np.float32],
+    edit_shares: NDArray[np.float64],
+) -> tuple[Influence, ...]:
+    """The weights add up to the log odds, less a constant."""
+    moves = opinions.copy()
+    moves[1:] -= opinions[:-1]
+    influences = [
+        _influence(aspect, share, [share * move for move in own], events)
+        for aspect, share, own in zip(ASPECTS, attention.tolist(), moves.T.tolist(), strict=True)
+    ]
+    if edit_shares.any():
+        influences.append(_influence(edit_scores.ASPECT, None, edit_shares.tolist(), events))
+    return tuple(influences)
+
+
+def _influence(
+    aspect: str, attention: float | None, moves: list[float], events: Sequence[UserEvent]
+) -> Influence:
+    weight = sum(moves)
+    # Rounded, so that equal events are picked by their order and not by the noise of a batch.
+    along = [
+        (round(abs(move), 3), step)
+        for step, move in enumerate(moves)
+        if move * weight > 0 and abs(move) >= _FAINTEST
+    ]
+    steps = sorted(step for _, step in sorted(along)[-_EVENTS_SHOWN:])
+    return Influence(aspect, attention, weight, tuple(events[step] for step in steps))

@@ -1,59 +1,44 @@
 """The M-LSTM of Yuan et al. (2017): one LSTM for each aspect of a history, joined by attention."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from vandalwatch.scoring.windows import COLUMNS, Window
-
-# The columns that each aspect's LSTM reads.
-ASPECTS = {
-    "reverts": ("delay", "return"),
-    "timing": ("kind", "gap"),
-    "pages": ("kind", "namespace", "return"),
-}
-INPUT_SIZE = 16
 HIDDEN_SIZE = 32  # As in the paper.
 
 
-def padded(windows: Sequence[Window]) -> Tensor:
-    """Padding follows the events, so it cannot change their outputs."""
-    return nn.utils.rnn.pad_sequence([torch.from_numpy(window.rows) for window in windows], batch_first=True)
-
-
-class _Aspect(nn.Module):
-    def __init__(self, columns: Sequence[str]) -> None:
-        super().__init__()
-        self._indices = [list(COLUMNS).index(column) for column in columns]
-        self.inputs = nn.ModuleList(nn.Embedding(COLUMNS[column], INPUT_SIZE) for column in columns)
-        self.lstm = nn.LSTM(INPUT_SIZE, HIDDEN_SIZE, batch_first=True)
-
-    def forward(self, rows: Tensor) -> Tensor:
-        inputs = sum(embed(rows[..., index]) for embed, index in zip(self.inputs, self._indices, strict=True))
-        hidden: Tensor = self.lstm(inputs)[0]
-        return hidden
+class Joined(NamedTuple):
+    logits: Tensor
+    embeddings: Tensor
+    attention: Tensor  # The aspects' shares of each embedding.
 
 
 class MLstm(nn.Module):
-    def __init__(self) -> None:
+    """An event is a row of numbers, and `aspects` names the columns that each LSTM reads."""
+
+    def __init__(self, aspects: Mapping[str, Sequence[int]]) -> None:
         super().__init__()
-        self.aspects = nn.ModuleDict({name: _Aspect(columns) for name, columns in ASPECTS.items()})
+        self._columns = [torch.tensor(columns) for columns in aspects.values()]
+        self.aspects = nn.ModuleDict(
+            {name: nn.LSTM(len(columns), HIDDEN_SIZE, batch_first=True) for name, columns in aspects.items()}
+        )
         self.attention = nn.Sequential(
             nn.Linear(HIDDEN_SIZE, HIDDEN_SIZE, bias=False), nn.Tanh(), nn.Linear(HIDDEN_SIZE, 1, bias=False)
         )
         self.output = nn.Linear(HIDDEN_SIZE, 1)
 
-    def forward(self, rows: Tensor, wanted: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-        """The logit and the user embedding at each `wanted` pair of window and step."""
-        hidden = torch.stack([aspect(rows)[wanted] for aspect in self.aspects.values()], dim=1)
-        embeddings = (self.attention(hidden).softmax(dim=1) * hidden).sum(dim=1)
-        return self.output(embeddings).squeeze(1), embeddings
+    def forward(self, rows: Tensor) -> Tensor:
+        """The hidden states by history, step and aspect. What pads a history cannot change its own."""
+        lstms = zip(self.aspects.values(), self._columns, strict=True)
+        return torch.stack([lstm(rows.index_select(2, columns))[0] for lstm, columns in lstms], dim=2)
 
-    def run(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        """The outputs at every position that the windows cover, in order."""
-        steps = [
-            (i, position - window.start) for i, window in enumerate(windows) for position in window.positions
-        ]
-        which, when = torch.tensor(steps).T
-        return self.forward(padded(windows), (which, when))
+    def join(self, hidden: Tensor) -> Joined:
+        attention = self.attention(hidden).softmax(dim=-2)
+        embeddings = (attention * hidden).sum(dim=-2)
+        return Joined(self.output(embeddings).squeeze(-1), embeddings, attention.squeeze(-1))
+
+    def opinions(self, hidden: Tensor) -> Tensor:
+        """What each aspect would add to the logit if it had all the attention."""
+        return hidden @ self.output.weight[0]

@@ -6,7 +6,8 @@ from datetime import datetime
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.users import WINDOW_EVENTS, UserKey
 from vandalwatch.runtime.metrics import Metrics
-from vandalwatch.scoring.model import History, UserModel
+from vandalwatch.scoring.model import UserModel
+from vandalwatch.scoring.windows import History
 from vandalwatch.store import alerts, events, groups, marks, users
 from vandalwatch.store.database import Database, Transaction
 
@@ -43,12 +44,11 @@ class Scorer:
         if not locked:
             return set()
         claims = events.claim(transaction, locked, CLAIM_EVENTS)
-        results = dict(
-            zip(claims, self._model.score([_history(own) for own in claims.values()]), strict=True)
-        )
+        histories = [_history(user, own) for user, own in claims.items()]
+        results = dict(zip(claims, self._model.score(histories), strict=True))
         scores = [(user, score) for user, result in results.items() for score in result.scores]
         events.save_scores(transaction, scores)
-        states = ((user, result.scores[-1], result.embedding) for user, result in results.items())
+        states = (users.State(user, r.scores[-1], r.embedding, r.explanation) for user, r in results.items())
         users.save_states(transaction, states, self._model.version)
         done = marks.clear(transaction, locked)
         groups.mark(transaction, (user.wiki for user in done))
@@ -58,7 +58,7 @@ class Scorer:
         return set(done)
 
 
-def _history(stored: Sequence[events.StoredEvent]) -> History:
+def _history(user: UserKey, stored: Sequence[events.StoredEvent]) -> History:
     """Wants the claimed events, and the scored ones whose window a claimed one has entered."""
     positions = []
     reach = 0
@@ -68,4 +68,4 @@ def _history(stored: Sequence[events.StoredEvent]) -> History:
         # An unscored event that is not claimed stays so, to have its own followers redone in its turn.
         if claimed or (scored and position < reach):
             positions.append(position)
-    return History([each.event for each in stored], positions)
+    return History(user.name, [each.event for each in stored], positions)

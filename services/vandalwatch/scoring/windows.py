@@ -1,78 +1,72 @@
-"""A user's score depends only on a window of their latest events. This is what the network sees of it."""
+"""A user's score depends only on a window of their latest events. This cuts histories into those."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from vandalwatch.domain.users import WINDOW_DAYS, WINDOW_EVENTS, EventKind, UserEvent
-
-FEATURES = "users-1"
-
-_MINUTE, _HOUR, _DAY = 60, 3600, 86_400
-# Where one class of delay or gap ends and the next begins, in seconds.
-_TIME_STEPS = np.array(
-    [10, 30, _MINUTE, 2 * _MINUTE, 5 * _MINUTE, 15 * _MINUTE, _HOUR, 6 * _HOUR, _DAY, 7 * _DAY, 30 * _DAY]
-)
-_NAMESPACE_CLASSES = {0: 0, 1: 1, 2: 2, 3: 3, 4: 4}  # Any other namespace is the next class.
-_NEVER = np.iinfo(np.int64).max
-
-# An event is one row of these columns. Each holds a class, below the number given here.
-COLUMNS = {
-    "kind": 2,
-    "delay": len(_TIME_STEPS) + 2,  # Of a revert; 0 for an edit.
-    "gap": len(_TIME_STEPS) + 2,  # Since the event before; 0 for the first.
-    "namespace": len(_NAMESPACE_CLASSES) + 1,
-    "return": 3,  # The page is new, or its last event was an edit, or a revert.
-}
-_GAP, _RETURN = list(COLUMNS).index("gap"), list(COLUMNS).index("return")
+from vandalwatch.domain.users import WINDOW_EVENTS, UserEvent, window_span
+from vandalwatch.scoring.aspects import OF_LAST_VISIT, OF_PREVIOUS_EVENT, encode
 
 
 @dataclass(frozen=True)
-class Window:
-    """The rows from event `start` on. Running them once gives the score after each of `positions`."""
+class History:
+    """One user's sorted events, and the ascending positions whose scores are wanted."""
 
-    start: int
-    positions: list[int]
-    rows: NDArray[np.int64]
+    name: str
+    events: Sequence[UserEvent]
+    positions: Sequence[int]
 
-
-def windows(events: Sequence[UserEvent], positions: Iterable[int]) -> list[Window]:
-    """The fewest windows that cover the ascending `positions` of one user's sorted events."""
-    times = np.array([event.timestamp.timestamp() for event in events])
-    rows, distances = _encode(events, times)
-    starts = np.searchsorted(times, times - WINDOW_DAYS * _DAY).tolist()
-    by_start: dict[int, list[int]] = {}
-    for position in positions:
-        by_start.setdefault(max(starts[position], position - WINDOW_EVENTS + 1), []).append(position)
-    result = []
-    for start, covered in by_start.items():
-        window = rows[start : covered[-1] + 1].copy()
-        # Whatever reaches back before the window is forgotten.
-        window[0, _GAP] = 0
-        window[distances[start : covered[-1] + 1] > np.arange(len(window)), _RETURN] = 0
-        result.append(Window(start, covered, window))
-    return result
+    @classmethod
+    def whole(cls, name: str, events: Sequence[UserEvent]) -> "History":
+        return cls(name, events, range(len(events)))
 
 
-def _encode(
-    events: Sequence[UserEvent], times: NDArray[np.float64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The rows, and for each event how many events back the user last met its page."""
-    reverts = np.array([event.kind is EventKind.REVERT for event in events], dtype=np.int64)
-    distances = np.full(len(events), _NEVER)
-    returns = np.zeros(len(events), dtype=np.int64)
-    last_met: dict[str, int] = {}
-    for position, event in enumerate(events):
-        if (last := last_met.get(event.title)) is not None:
-            distances[position], returns[position] = position - last, 1 + reverts[last]
-        last_met[event.title] = position
-    columns: dict[str, ArrayLike] = {
-        "kind": reverts,
-        "delay": reverts * (1 + np.searchsorted(_TIME_STEPS, [event.delay_s for event in events])),
-        "gap": 1 + np.searchsorted(_TIME_STEPS, np.diff(times, prepend=0.0)),
-        "namespace": [_NAMESPACE_CLASSES.get(event.namespace, len(_NAMESPACE_CLASSES)) for event in events],
-        "return": returns,
-    }
-    return np.column_stack([columns[name] for name in COLUMNS]), distances
+class Batch(NamedTuple):
+    """Windows side by side. Running each once gives the scores at all its wanted steps."""
+
+    places: NDArray[np.int64]  # By window and step: which event it is, counting through all histories.
+    rows: NDArray[np.float32]
+    windows: NDArray[np.int64]  # With `steps`, the wanted ones.
+    steps: NDArray[np.int64]
+
+    @property
+    def wanted(self) -> NDArray[np.int64]:
+        return self.places[self.windows, self.steps]
+
+
+class Windows:
+    """The fewest windows that cover the wanted positions of many histories, whose events lie end to end."""
+
+    def __init__(self, histories: Sequence[History]) -> None:
+        self.events = [event for history in histories for event in history.events]
+        self.offsets = list(accumulate((len(history.events) for history in histories[:-1]), initial=0))
+        self._rows, self._last_visits = encode([(each.name, each.events) for each in histories])
+        self._wanted: dict[int, list[int]] = {}  # The steps, by the place where their window starts.
+        for history, offset in zip(histories, self.offsets, strict=True):
+            events, span, start = history.events, window_span(history.name), 0
+            for position in history.positions:
+                start = max(start, position - WINDOW_EVENTS + 1)
+                while events[position].timestamp - events[start].timestamp > span:
+                    start += 1
+                self._wanted.setdefault(offset + start, []).append(position - start)
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """Like lengths go together, and so need little padding."""
+        starts = sorted(self._wanted, key=lambda start: self._wanted[start][-1])
+        for first in range(0, len(starts), size):
+            yield self._batch(starts[first : first + size])
+
+    def _batch(self, starts: list[int]) -> Batch:
+        lengths = np.array([self._wanted[start][-1] + 1 for start in starts])
+        # A short window is padded with its last event.
+        places = np.array(starts)[:, None] + np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)
+        rows = self._rows[places]
+        rows[:, 0, OF_PREVIOUS_EVENT] = 0
+        rows[:, :, OF_LAST_VISIT] *= (self._last_visits[places] >= places[:, :1])[:, :, None]
+        wanted = [(window, step) for window, start in enumerate(starts) for step in self._wanted[start]]
+        windows, steps = np.array(wanted).T
+        return Batch(places, rows, windows, steps)

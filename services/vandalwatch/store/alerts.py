@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
-from datetime import timedelta
 
 from vandalwatch.domain.alerts import Alert, AlertChange, AlertFilter, AlertKind, AlertOrder, AlertStatus
 from vandalwatch.domain.edits import EditKey
+from vandalwatch.domain.groups import Group
 from vandalwatch.domain.imports import Totals
 from vandalwatch.domain.records import EditRecord
-from vandalwatch.domain.users import WINDOW_DAYS, UserKey
-from vandalwatch.store import edits
+from vandalwatch.domain.users import UserKey, quiet_span
+from vandalwatch.store import edits, groups
 from vandalwatch.store.database import Row, Transaction, as_json, query
-from vandalwatch.store.marks import user_keys
 
 _SCORE_NOISE = 5e-6  # Batches of other shapes round a score differently, which is no news to a watcher.
 _SORT_KEYS = {AlertOrder.NEWEST: "occurred_at", AlertOrder.RISKIEST: "score"}
@@ -38,15 +37,39 @@ def save_for_edits(transaction: Transaction, records: Iterable[EditRecord], back
 
 def save_for_users(transaction: Transaction, users: Collection[UserKey]) -> int:
     """Makes the users' alerts match the episodes in their scores. Counts the new live ones."""
-    keys = user_keys(users)
+    keys = as_json(
+        [{"wiki": wiki, "user_name": name, "quiet": quiet_span(name)} for wiki, name in set(users)]
+    )
     rows = {
         (row["wiki"], row["subject"], row["episode"]): {**row, "status": AlertStatus.WITHDRAWN}
         for row in transaction.rows("alerts.standing_against_users", users=keys)
     }
-    for row in transaction.rows("events.episodes", users=keys, quiet=timedelta(days=WINDOW_DAYS)):
+    for row in transaction.rows("events.episodes", users=keys):
         alert = {**row, "kind": AlertKind.USER, "subject": row["user_name"], "status": AlertStatus.OPEN}
         rows[row["wiki"], row["user_name"], row["episode"]] = alert
     return _save(transaction, list(rows.values()))
+
+
+def save_for_groups(transaction: Transaction, before: Sequence[Group], after: Sequence[Group]) -> int:
+    """An alert changes with its group's members, and not with each edit. Counts the new live ones."""
+    old, new = ({group.id: group for group in each if group.alert} for each in (before, after))
+    changed = [group for key, group in new.items() if key not in old or old[key].users != group.users]
+    rows = [
+        {
+            "wiki": group.wiki,
+            "kind": AlertKind.GROUP,
+            "subject": group.id,
+            "episode": 1,
+            "status": AlertStatus.OPEN if group.id in new else AlertStatus.WITHDRAWN,
+            "score": group.score,
+            "occurred_at": group.last_time,
+            "rev_id": group.last_rev_id,
+        }
+        for group in (*changed, *(old[key] for key in old.keys() - new.keys()))
+    ]
+    origins = transaction.rows("alerts.imported", edits=as_json(rows)) if rows else []
+    imported = {EditKey(**row) for row in origins}
+    return _save(transaction, [{**row, "backfill": (row["wiki"], row["rev_id"]) in imported} for row in rows])
 
 
 def page(
@@ -86,6 +109,7 @@ def _save(transaction: Transaction, rows: list[Row]) -> int:
 
 def _alerts(transaction: Transaction, rows: Sequence[Row]) -> list[Alert]:
     reports = edits.reports(transaction, (EditKey(row["wiki"], row["rev_id"]) for row in rows))
+    standing = groups.by_id(transaction, [row["subject"] for row in rows if row["kind"] == AlertKind.GROUP])
     return [
         Alert(
             id=row["id"],
@@ -98,6 +122,7 @@ def _alerts(transaction: Transaction, rows: Sequence[Row]) -> list[Alert]:
             timestamp=row["occurred_at"],
             backfill=row["backfill"],
             edit=reports[EditKey(row["wiki"], row["rev_id"])],
+            group=standing.get(row["subject"]) if row["kind"] == AlertKind.GROUP else None,
         )
         for row in rows
     ]

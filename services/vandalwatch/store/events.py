@@ -24,6 +24,8 @@ def add(transaction: Transaction, events: Iterable[OwnedEvent], backfill: bool) 
             "title": event.title,
             "namespace": event.namespace,
             "delay_s": event.delay_s,
+            "edit_score": event.edit_score,
+            "repair": event.repair,
             "backfill": backfill,
             "flagged": False,
         }
@@ -71,4 +73,6 @@ def event_of(row: Row) -> UserEvent:
         row["title"],
         row["namespace"],
         row["delay_s"],
+        row["edit_score"],
+        row["repair"],
     )

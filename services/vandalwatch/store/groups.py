@@ -1,8 +1,11 @@
 """Groups, the evidence that they are made from, and the marks on wikis whose groups are out of date."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
-from vandalwatch.domain.groups import Group, Sighting
+from pydantic import TypeAdapter
+
+from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
 from vandalwatch.store.database import Transaction, as_json
 
 
@@ -20,22 +23,42 @@ def clear_marks(transaction: Transaction, wiki: str) -> bool:
     return transaction.run("groups.clear_marks", wiki=wiki).rowcount > 0
 
 
+def awaits_replay(transaction: Transaction, wiki: str) -> bool:
+    """Whether a new user model has yet to score some of the wiki's users. It marks the wiki as it does."""
+    return bool(transaction.rows("groups.awaits_replay", wiki=wiki)[0]["exists"])
+
+
 def sightings(transaction: Transaction, wiki: str) -> list[Sighting]:
-    rows = transaction.rows("groups.sightings", wiki=wiki)
-    return [Sighting(row["title"], row["edited_at"], row["user_name"]) for row in rows]
+    rows = transaction.run("groups.sightings", wiki=wiki, suspect_score=SUSPECT_SCORE)
+    return [Sighting(*row.values()) for row in rows]
 
 
 def embeddings(transaction: Transaction, wiki: str, names: Iterable[str]) -> dict[str, list[float]]:
-    rows = transaction.rows("groups.embeddings", wiki=wiki, names=list(set(names)))
+    rows = transaction.run("groups.embeddings", wiki=wiki, names=list(set(names)))
     return {row["user_name"]: row["embedding"] for row in rows}
 
 
-def replace(transaction: Transaction, wiki: str, groups: Sequence[Group]) -> None:
-    transaction.run("groups.delete", wiki=wiki)
-    transaction.run("groups.insert", rows=as_json(groups))
+def of_wiki(transaction: Transaction, wiki: str) -> list[Group]:
+    return _codec().validate_python(transaction.rows("groups.of_wiki", wiki=wiki))
+
+
+def by_id(transaction: Transaction, ids: Sequence[str]) -> dict[str, Group]:
+    rows = transaction.rows("groups.by_id", ids=ids) if ids else []
+    return {group.id: group for group in _codec().validate_python(rows)}
+
+
+def replace(transaction: Transaction, before: Sequence[Group], after: Sequence[Group]) -> None:
+    """Writes only what differs."""
+    transaction.run("groups.delete", ids=[group.id for group in set(before).difference(after)])
+    transaction.run("groups.insert", rows=as_json(list(set(after).difference(before))))
 
 
 def page(transaction: Transaction, wiki: str, after: tuple[float, str], limit: int) -> list[Group]:
     """The groups that rank below the one with that score and id."""
     rows = transaction.rows("groups.list", wiki=wiki, after_score=after[0], after_id=after[1], limit=limit)
-    return [Group(**{**row, "users": tuple(row["users"]), "pages": tuple(row["pages"])}) for row in rows]
+    return _codec().validate_python(rows)
+
+
+@cache
+def _codec() -> TypeAdapter[list[Group]]:
+    return TypeAdapter(list[Group])

@@ -1,19 +1,36 @@
 """Each user's latest state, and reports on them."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
 
-from vandalwatch.domain.users import WINDOW_EVENTS, ScoredEvent, UserKey, UserReport, UserScore
+from pydantic import TypeAdapter
+
+from vandalwatch.domain.users import (
+    WINDOW_EVENTS,
+    Influence,
+    ScoredEvent,
+    SimilarUser,
+    UserKey,
+    UserReport,
+    UserScore,
+)
 from vandalwatch.store.database import Transaction, as_json
 from vandalwatch.store.events import event_key, event_of
 
 
-def save_states(
-    transaction: Transaction, states: Iterable[tuple[UserKey, UserScore, Sequence[float]]], model: str
-) -> None:
-    """Keeps each score and embedding whose event is the user's latest."""
+class State(NamedTuple):
+    user: UserKey
+    score: UserScore
+    embedding: Sequence[float]
+    explanation: Sequence[Influence]
+
+
+def save_states(transaction: Transaction, states: Iterable[State], model: str) -> None:
+    """Keeps each state whose event is the user's latest."""
     rows = [
-        {**event_key(user, score.event), "score": score.score, "embedding": embedding}
-        for user, score, embedding in states
+        {**event_key(user, score.event), "score": score.score, "embedding": embedding, "explanation": why}
+        for user, score, embedding, why in states
     ]
     transaction.run("users.save_states", rows=as_json(rows), model=model)
 
@@ -22,9 +39,11 @@ def wikis_with_name(transaction: Transaction, name: str) -> list[str]:
     return [row["wiki"] for row in transaction.rows("users.wikis_with_name", name=name)]
 
 
-def report(transaction: Transaction, user: UserKey) -> UserReport:
+def report(transaction: Transaction, user: UserKey, similar: int) -> UserReport:
+    """With so many of the users who behave most alike."""
     (summary,) = transaction.rows("users.summary", **user._asdict())
     latest = transaction.rows("users.latest_events", **user._asdict(), limit=WINDOW_EVENTS)
+    nearest = transaction.rows("users.similar", **user._asdict(), limit=similar) if similar else []
     return UserReport(
         wiki=user.wiki,
         user=user.name,
@@ -33,5 +52,12 @@ def report(transaction: Transaction, user: UserKey) -> UserReport:
         user_score=summary["score"],
         first_alert_time=summary["first_alert_time"],
         model=summary["model"],
-        events=tuple(ScoredEvent(event_of(row), row["score"], row["edit_score"]) for row in reversed(latest)),
+        explanation=_explanation_codec().validate_python(summary["explanation"]),
+        events=tuple(ScoredEvent(event_of(row), row["score"]) for row in reversed(latest)),
+        similar=tuple(SimilarUser(**row) for row in nearest),
     )
+
+
+@cache
+def _explanation_codec() -> TypeAdapter[tuple[Influence, ...]]:
+    return TypeAdapter(tuple[Influence, ...])

@@ -7,6 +7,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from vandalwatch.v1 import groups_pb2 as _groups_pb2
 from vandalwatch.v1 import verdicts_pb2 as _verdicts_pb2
 import builtins as _builtins
 import sys
@@ -31,6 +32,8 @@ class _AlertKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AlertKind.V
     """An edit looks like vandalism."""
     ALERT_KIND_USER: _AlertKind.ValueType  # 2
     """An account or an address looks like a vandal."""
+    ALERT_KIND_GROUP: _AlertKind.ValueType  # 3
+    """Accounts seem to vandalise together."""
 
 class AlertKind(_AlertKind, metaclass=_AlertKindEnumTypeWrapper):
     """What an alert is about."""
@@ -41,6 +44,8 @@ ALERT_KIND_EDIT: AlertKind.ValueType  # 1
 """An edit looks like vandalism."""
 ALERT_KIND_USER: AlertKind.ValueType  # 2
 """An account or an address looks like a vandal."""
+ALERT_KIND_GROUP: AlertKind.ValueType  # 3
+"""Accounts seem to vandalise together."""
 Global___AlertKind: _TypeAlias = AlertKind  # noqa: Y015
 
 class _AlertStatus:
@@ -56,7 +61,7 @@ class _AlertStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AlertStat
     ALERT_STATUS_RESOLVED: _AlertStatus.ValueType  # 2
     """The edit was reverted."""
     ALERT_STATUS_WITHDRAWN: _AlertStatus.ValueType  # 3
-    """Facts that came later show that it should not have been raised."""
+    """Facts that came later show that it should not have been raised, or its group merged into another."""
 
 class AlertStatus(_AlertStatus, metaclass=_AlertStatusEnumTypeWrapper):
     """Where an alert stands."""
@@ -68,7 +73,7 @@ ALERT_STATUS_OPEN: AlertStatus.ValueType  # 1
 ALERT_STATUS_RESOLVED: AlertStatus.ValueType  # 2
 """The edit was reverted."""
 ALERT_STATUS_WITHDRAWN: AlertStatus.ValueType  # 3
-"""Facts that came later show that it should not have been raised."""
+"""Facts that came later show that it should not have been raised, or its group merged into another."""
 Global___AlertStatus: _TypeAlias = AlertStatus  # noqa: Y015
 
 class _AlertOrder:
@@ -97,7 +102,7 @@ Global___AlertOrder: _TypeAlias = AlertOrder  # noqa: Y015
 
 @_typing.final
 class Alert(_message.Message):
-    """An edit or a user that deserves a look."""
+    """An edit, a user or a group that deserves a look."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -111,6 +116,7 @@ class Alert(_message.Message):
     TIMESTAMP_FIELD_NUMBER: _builtins.int
     BACKFILL_FIELD_NUMBER: _builtins.int
     EDIT_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Stays the same for as long as the alert is stored."""
     wiki: _builtins.str
@@ -118,13 +124,13 @@ class Alert(_message.Message):
     kind: Global___AlertKind.ValueType
     """What it is about."""
     subject: _builtins.str
-    """The revision's id, or the user's name."""
+    """The revision's id, the user's name or the group's id."""
     episode: _builtins.int
-    """Counts from 1. A user who is flagged again after 90 quiet days starts a new episode."""
+    """Counts from 1. A user who is flagged again after 90 quiet days, or an address after 7, starts a new episode."""
     status: Global___AlertStatus.ValueType
     """Where it stands."""
     score: _builtins.float
-    """The edit's score, or the user's at that time."""
+    """The edit's score, or the user's or the group's at that time."""
     backfill: _builtins.bool
     """It came from an import, not from live edits."""
     @_builtins.property
@@ -133,7 +139,11 @@ class Alert(_message.Message):
 
     @_builtins.property
     def edit(self) -> _verdicts_pb2.EditReport:
-        """The flagged edit or, for a user, the one at which the score reached the threshold."""
+        """The flagged edit, the one at which a user's score reached the threshold, or a group's latest."""
+
+    @_builtins.property
+    def group(self) -> _groups_pb2.Group:
+        """For a group's alert, the group as it is now. Unset if it is no more."""
 
     def __init__(
         self,
@@ -148,10 +158,11 @@ class Alert(_message.Message):
         timestamp: _timestamp_pb2.Timestamp | None = ...,
         backfill: _builtins.bool = ...,
         edit: _verdicts_pb2.EditReport | None = ...,
+        group: _groups_pb2.Group | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit", "timestamp", b"timestamp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit", "group", b"group", "timestamp", b"timestamp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backfill", b"backfill", "edit", b"edit", "episode", b"episode", "id", b"id", "kind", b"kind", "score", b"score", "status", b"status", "subject", b"subject", "timestamp", b"timestamp", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backfill", b"backfill", "edit", b"edit", "episode", b"episode", "group", b"group", "id", b"id", "kind", b"kind", "score", b"score", "status", b"status", "subject", b"subject", "timestamp", b"timestamp", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -171,7 +182,7 @@ class AlertFilter(_message.Message):
     wiki: _builtins.str
     """Only this wiki."""
     user: _builtins.str
-    """Only this user and their edits."""
+    """Only this user, their edits and their group."""
     kind: Global___AlertKind.ValueType
     """Only this kind."""
     status: Global___AlertStatus.ValueType

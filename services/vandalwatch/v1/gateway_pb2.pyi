@@ -208,19 +208,23 @@ class GetUserRequest(_message.Message):
 
     WIKI_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    SIMILAR_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """The wiki's id. It may be left out if only one wiki has the name."""
     name: _builtins.str
     """The account's name, or the address."""
+    similar: _builtins.int
+    """Also list so many of the wiki's users who behave most alike, up to 500. This reads all its users."""
     def __init__(
         self,
         *,
         wiki: _builtins.str = ...,
         name: _builtins.str = ...,
+        similar: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "similar", b"similar", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -235,7 +239,7 @@ class GetUserResponse(_message.Message):
     USER_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def user(self) -> _users_pb2.UserReport:
-        """Their score and their latest events."""
+        """Their score, its explanation and their latest events."""
 
     def __init__(
         self,

@@ -25,13 +25,17 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bvandalwatch/v1/groups.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xad\x01\n\x05Group\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04wiki\x18\x02 \x01(\t\x12\r\n\x05users\x18\x03 \x03(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\r\n\x05pages\x18\x05 \x03(\t\x12.\n\nfirst_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestampb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bvandalwatch/v1/groups.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x01\n\x08\x45vidence\x12*\n\x04kind\x18\x01 \x01(\x0e\x32\x1c.vandalwatch.v1.EvidenceKind\x12\r\n\x05value\x18\x02 \x01(\t\x12\r\n\x05users\x18\x03 \x03(\t\x12.\n\nfirst_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06weight\x18\x06 \x01(\x01\"\x8f\x02\n\x05Group\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04wiki\x18\x02 \x01(\t\x12\r\n\x05users\x18\x03 \x03(\t\x12\r\n\x05score\x18\x04 \x01(\x01\x12\r\n\x05pages\x18\x05 \x03(\t\x12.\n\nfirst_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\tlast_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0blast_rev_id\x18\x08 \x01(\x03\x12\r\n\x05\x61lert\x18\t \x01(\x08\x12\x10\n\x08likeness\x18\n \x01(\x01\x12*\n\x08\x65vidence\x18\x0b \x03(\x0b\x32\x18.vandalwatch.v1.Evidence*\xad\x01\n\x0c\x45videnceKind\x12\x1d\n\x19\x45VIDENCE_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45VIDENCE_KIND_PAGE\x10\x01\x12\x16\n\x12\x45VIDENCE_KIND_TEXT\x10\x02\x12\x16\n\x12\x45VIDENCE_KIND_NAME\x10\x03\x12\x19\n\x15\x45VIDENCE_KIND_NETWORK\x10\x04\x12\x1b\n\x17\x45VIDENCE_KIND_USER_PAGE\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.groups_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GROUP']._serialized_start=81
-  _globals['_GROUP']._serialized_end=254
+  _globals['_EVIDENCEKIND']._serialized_start=553
+  _globals['_EVIDENCEKIND']._serialized_end=726
+  _globals['_EVIDENCE']._serialized_start=81
+  _globals['_EVIDENCE']._serialized_end=276
+  _globals['_GROUP']._serialized_start=279
+  _globals['_GROUP']._serialized_end=550
 # @@protoc_insertion_point(module_scope)

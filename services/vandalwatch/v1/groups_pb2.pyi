@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,6 +19,90 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _EvidenceKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _EvidenceKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EvidenceKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    EVIDENCE_KIND_UNSPECIFIED: _EvidenceKind.ValueType  # 0
+    """Never sent."""
+    EVIDENCE_KIND_PAGE: _EvidenceKind.ValueType  # 1
+    """They edited the page with this title."""
+    EVIDENCE_KIND_TEXT: _EvidenceKind.ValueType  # 2
+    """They inserted these suspect words."""
+    EVIDENCE_KIND_NAME: _EvidenceKind.ValueType  # 3
+    """Their names hold these letters."""
+    EVIDENCE_KIND_NETWORK: _EvidenceKind.ValueType  # 4
+    """Their addresses are in this network."""
+    EVIDENCE_KIND_USER_PAGE: _EvidenceKind.ValueType  # 5
+    """They edited the user page or talk page of this suspect, or are that suspect."""
+
+class EvidenceKind(_EvidenceKind, metaclass=_EvidenceKindEnumTypeWrapper):
+    """What members of a group can share."""
+
+EVIDENCE_KIND_UNSPECIFIED: EvidenceKind.ValueType  # 0
+"""Never sent."""
+EVIDENCE_KIND_PAGE: EvidenceKind.ValueType  # 1
+"""They edited the page with this title."""
+EVIDENCE_KIND_TEXT: EvidenceKind.ValueType  # 2
+"""They inserted these suspect words."""
+EVIDENCE_KIND_NAME: EvidenceKind.ValueType  # 3
+"""Their names hold these letters."""
+EVIDENCE_KIND_NETWORK: EvidenceKind.ValueType  # 4
+"""Their addresses are in this network."""
+EVIDENCE_KIND_USER_PAGE: EvidenceKind.ValueType  # 5
+"""They edited the user page or talk page of this suspect, or are that suspect."""
+Global___EvidenceKind: _TypeAlias = EvidenceKind  # noqa: Y015
+
+@_typing.final
+class Evidence(_message.Message):
+    """Something that members of a group share."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    USERS_FIELD_NUMBER: _builtins.int
+    FIRST_TIME_FIELD_NUMBER: _builtins.int
+    LAST_TIME_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    kind: Global___EvidenceKind.ValueType
+    """What sort of thing it is."""
+    value: _builtins.str
+    """The title, words, letters, network or name."""
+    weight: _builtins.float
+    """Chance would bring the closest two together so about once in exp(weight) times."""
+    @_builtins.property
+    def users(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The members whom it links, sorted."""
+
+    @_builtins.property
+    def first_time(self) -> _timestamp_pb2.Timestamp:
+        """The first of their edits that show it."""
+
+    @_builtins.property
+    def last_time(self) -> _timestamp_pb2.Timestamp:
+        """The last of them."""
+
+    def __init__(
+        self,
+        *,
+        kind: Global___EvidenceKind.ValueType = ...,
+        value: _builtins.str = ...,
+        users: _abc.Iterable[_builtins.str] | None = ...,
+        first_time: _timestamp_pb2.Timestamp | None = ...,
+        last_time: _timestamp_pb2.Timestamp | None = ...,
+        weight: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["first_time", b"first_time", "last_time", b"last_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_time", b"first_time", "kind", b"kind", "last_time", b"last_time", "users", b"users", "value", b"value", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Evidence: _TypeAlias = Evidence  # noqa: Y015
 
 @_typing.final
 class Group(_message.Message):
@@ -32,19 +117,29 @@ class Group(_message.Message):
     PAGES_FIELD_NUMBER: _builtins.int
     FIRST_TIME_FIELD_NUMBER: _builtins.int
     LAST_TIME_FIELD_NUMBER: _builtins.int
+    LAST_REV_ID_FIELD_NUMBER: _builtins.int
+    ALERT_FIELD_NUMBER: _builtins.int
+    LIKENESS_FIELD_NUMBER: _builtins.int
+    EVIDENCE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Stays the same while the group's earliest member does."""
+    """Stays the same as the group grows. Of two groups that merge, the larger keeps its id."""
     wiki: _builtins.str
     """The wiki's id."""
     score: _builtins.float
     """Ranks the evidence from 0 to 1. It is not a probability."""
+    last_rev_id: _builtins.int
+    """That edit's revision."""
+    alert: _builtins.bool
+    """Two members are linked strongly enough for an alert."""
+    likeness: _builtins.float
+    """How alike linked members behave: the mean cosine of their embeddings."""
     @_builtins.property
     def users(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The members' names, sorted."""
 
     @_builtins.property
     def pages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The pages on which members met, sorted."""
+        """The pages on which members met, sorted. Of more than 100, those where most met."""
 
     @_builtins.property
     def first_time(self) -> _timestamp_pb2.Timestamp:
@@ -53,6 +148,10 @@ class Group(_message.Message):
     @_builtins.property
     def last_time(self) -> _timestamp_pb2.Timestamp:
         """The last edit of the evidence."""
+
+    @_builtins.property
+    def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
+        """Up to 20 things that members share. Those of the most members come first."""
 
     def __init__(
         self,
@@ -64,10 +163,14 @@ class Group(_message.Message):
         pages: _abc.Iterable[_builtins.str] | None = ...,
         first_time: _timestamp_pb2.Timestamp | None = ...,
         last_time: _timestamp_pb2.Timestamp | None = ...,
+        last_rev_id: _builtins.int = ...,
+        alert: _builtins.bool = ...,
+        likeness: _builtins.float = ...,
+        evidence: _abc.Iterable[Global___Evidence] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["first_time", b"first_time", "last_time", b"last_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_time", b"first_time", "id", b"id", "last_time", b"last_time", "pages", b"pages", "score", b"score", "users", b"users", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alert", b"alert", "evidence", b"evidence", "first_time", b"first_time", "id", b"id", "last_rev_id", b"last_rev_id", "last_time", b"last_time", "likeness", b"likeness", "pages", b"pages", "score", b"score", "users", b"users", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

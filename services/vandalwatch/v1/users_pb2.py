@@ -25,21 +25,25 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1avandalwatch/v1/users.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"%\n\x07UserKey\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\xa6\x01\n\tUserEvent\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06rev_id\x18\x02 \x01(\x03\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.vandalwatch.v1.EventKind\x12\r\n\x05title\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\x05\x12\x0f\n\x07\x64\x65lay_s\x18\x06 \x01(\x01\"\x87\x01\n\x0bScoredEvent\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x19.vandalwatch.v1.UserEvent\x12\x17\n\nuser_score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\nedit_score\x18\x03 \x01(\x01H\x01\x88\x01\x01\x42\r\n\x0b_user_scoreB\r\n\x0b_edit_score\"\xe9\x01\n\nUserReport\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\r\n\x05\x65\x64its\x18\x03 \x01(\x03\x12\x16\n\x0ereverted_edits\x18\x04 \x01(\x03\x12\x17\n\nuser_score\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x34\n\x10\x66irst_alert_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05model\x18\x07 \x01(\t\x12+\n\x06\x65vents\x18\x08 \x03(\x0b\x32\x1b.vandalwatch.v1.ScoredEventB\r\n\x0b_user_score*S\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45VENT_KIND_EDIT\x10\x01\x12\x15\n\x11\x45VENT_KIND_REVERT\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1avandalwatch/v1/users.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"%\n\x07UserKey\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\xde\x01\n\tUserEvent\x12-\n\ttimestamp\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06rev_id\x18\x02 \x01(\x03\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.vandalwatch.v1.EventKind\x12\r\n\x05title\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\x05\x12\x0f\n\x07\x64\x65lay_s\x18\x06 \x01(\x01\x12\x17\n\nedit_score\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06repair\x18\x08 \x01(\x08\x42\r\n\x0b_edit_score\"_\n\x0bScoredEvent\x12(\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x19.vandalwatch.v1.UserEvent\x12\x17\n\nuser_score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\r\n\x0b_user_score\"|\n\tInfluence\x12\x0e\n\x06\x61spect\x18\x01 \x01(\t\x12\x16\n\tattention\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06weight\x18\x03 \x01(\x01\x12)\n\x06\x65vents\x18\x04 \x03(\x0b\x32\x19.vandalwatch.v1.UserEventB\x0c\n\n_attention\"?\n\x0bSimilarUser\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\x0e\n\x06\x63osine\x18\x02 \x01(\x01\x12\x12\n\nuser_score\x18\x03 \x01(\x01\"\xc7\x02\n\nUserReport\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\r\n\x05\x65\x64its\x18\x03 \x01(\x03\x12\x16\n\x0ereverted_edits\x18\x04 \x01(\x03\x12\x17\n\nuser_score\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x34\n\x10\x66irst_alert_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05model\x18\x07 \x01(\t\x12+\n\x06\x65vents\x18\x08 \x03(\x0b\x32\x1b.vandalwatch.v1.ScoredEvent\x12.\n\x0b\x65xplanation\x18\t \x03(\x0b\x32\x19.vandalwatch.v1.Influence\x12,\n\x07similar\x18\n \x03(\x0b\x32\x1b.vandalwatch.v1.SimilarUserB\r\n\x0b_user_score*S\n\tEventKind\x12\x1a\n\x16\x45VENT_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45VENT_KIND_EDIT\x10\x01\x12\x15\n\x11\x45VENT_KIND_REVERT\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.users_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EVENTKIND']._serialized_start=661
-  _globals['_EVENTKIND']._serialized_end=744
+  _globals['_EVENTKIND']._serialized_start=961
+  _globals['_EVENTKIND']._serialized_end=1044
   _globals['_USERKEY']._serialized_start=79
   _globals['_USERKEY']._serialized_end=116
   _globals['_USEREVENT']._serialized_start=119
-  _globals['_USEREVENT']._serialized_end=285
-  _globals['_SCOREDEVENT']._serialized_start=288
-  _globals['_SCOREDEVENT']._serialized_end=423
-  _globals['_USERREPORT']._serialized_start=426
-  _globals['_USERREPORT']._serialized_end=659
+  _globals['_USEREVENT']._serialized_end=341
+  _globals['_SCOREDEVENT']._serialized_start=343
+  _globals['_SCOREDEVENT']._serialized_end=438
+  _globals['_INFLUENCE']._serialized_start=440
+  _globals['_INFLUENCE']._serialized_end=564
+  _globals['_SIMILARUSER']._serialized_start=566
+  _globals['_SIMILARUSER']._serialized_end=629
+  _globals['_USERREPORT']._serialized_start=632
+  _globals['_USERREPORT']._serialized_end=959
 # @@protoc_insertion_point(module_scope)

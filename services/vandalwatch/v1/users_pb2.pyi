@@ -82,6 +82,8 @@ class UserEvent(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     NAMESPACE_FIELD_NUMBER: _builtins.int
     DELAY_S_FIELD_NUMBER: _builtins.int
+    EDIT_SCORE_FIELD_NUMBER: _builtins.int
+    REPAIR_FIELD_NUMBER: _builtins.int
     rev_id: _builtins.int
     """The user's edit that it concerns."""
     kind: Global___EventKind.ValueType
@@ -92,6 +94,10 @@ class UserEvent(_message.Message):
     """The page's namespace."""
     delay_s: _builtins.float
     """For a revert, the seconds since the edit."""
+    edit_score: _builtins.float
+    """The score of the edit that it concerns."""
+    repair: _builtins.bool
+    """That edit restored text in good standing, so its score is not held against the user."""
     @_builtins.property
     def timestamp(self) -> _timestamp_pb2.Timestamp:
         """When it happened."""
@@ -105,28 +111,29 @@ class UserEvent(_message.Message):
         title: _builtins.str = ...,
         namespace: _builtins.int = ...,
         delay_s: _builtins.float = ...,
+        edit_score: _builtins.float | None = ...,
+        repair: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timestamp", b"timestamp"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score", "edit_score", b"edit_score", "timestamp", b"timestamp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["delay_s", b"delay_s", "kind", b"kind", "namespace", b"namespace", "rev_id", b"rev_id", "timestamp", b"timestamp", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score", "delay_s", b"delay_s", "edit_score", b"edit_score", "kind", b"kind", "namespace", b"namespace", "repair", b"repair", "rev_id", b"rev_id", "timestamp", b"timestamp", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__edit_score: _TypeAlias = _typing.Literal["edit_score"]  # noqa: Y015
+    _WhichOneofArgType__edit_score: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__edit_score) -> _WhichOneofReturnType__edit_score | None: ...
 
 Global___UserEvent: _TypeAlias = UserEvent  # noqa: Y015
 
 @_typing.final
 class ScoredEvent(_message.Message):
-    """An event with its scores."""
+    """An event with the user's score."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     EVENT_FIELD_NUMBER: _builtins.int
     USER_SCORE_FIELD_NUMBER: _builtins.int
-    EDIT_SCORE_FIELD_NUMBER: _builtins.int
     user_score: _builtins.float
     """The user's score just after it. Unset until it has been worked out."""
-    edit_score: _builtins.float
-    """The score of the edit that it concerns."""
     @_builtins.property
     def event(self) -> Global___UserEvent:
         """The event."""
@@ -136,22 +143,84 @@ class ScoredEvent(_message.Message):
         *,
         event: Global___UserEvent | None = ...,
         user_score: _builtins.float | None = ...,
-        edit_score: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score", "_user_score", b"_user_score", "edit_score", b"edit_score", "event", b"event", "user_score", b"user_score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "event", b"event", "user_score", b"user_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score", "_user_score", b"_user_score", "edit_score", b"edit_score", "event", b"event", "user_score", b"user_score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "event", b"event", "user_score", b"user_score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__edit_score: _TypeAlias = _typing.Literal["edit_score"]  # noqa: Y015
-    _WhichOneofArgType__edit_score: _TypeAlias = _typing.Literal["_edit_score", b"_edit_score"]  # noqa: Y015
     _WhichOneofReturnType__user_score: _TypeAlias = _typing.Literal["user_score"]  # noqa: Y015
     _WhichOneofArgType__user_score: _TypeAlias = _typing.Literal["_user_score", b"_user_score"]  # noqa: Y015
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__edit_score) -> _WhichOneofReturnType__edit_score | None: ...
-    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__user_score) -> _WhichOneofReturnType__user_score | None: ...
 
 Global___ScoredEvent: _TypeAlias = ScoredEvent  # noqa: Y015
+
+@_typing.final
+class Influence(_message.Message):
+    """What one aspect of a history adds to the user's score."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ASPECT_FIELD_NUMBER: _builtins.int
+    ATTENTION_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    aspect: _builtins.str
+    """`reverts`, `timing`, `pages` or `titles`, which are the network's, or `edit scores`."""
+    attention: _builtins.float
+    """Its share of the network's attention. Unset for the edit scores, which are added outside it."""
+    weight: _builtins.float
+    """In log odds. The weights add up to the score's, less a constant of the model."""
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___UserEvent]:
+        """Up to three events that moved it most that way, oldest first."""
+
+    def __init__(
+        self,
+        *,
+        aspect: _builtins.str = ...,
+        attention: _builtins.float | None = ...,
+        weight: _builtins.float = ...,
+        events: _abc.Iterable[Global___UserEvent] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_attention", b"_attention", "attention", b"attention"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attention", b"_attention", "aspect", b"aspect", "attention", b"attention", "events", b"events", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__attention: _TypeAlias = _typing.Literal["attention"]  # noqa: Y015
+    _WhichOneofArgType__attention: _TypeAlias = _typing.Literal["_attention", b"_attention"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__attention) -> _WhichOneofReturnType__attention | None: ...
+
+Global___Influence: _TypeAlias = Influence  # noqa: Y015
+
+@_typing.final
+class SimilarUser(_message.Message):
+    """Someone who behaves alike. That alone does not show that the two act together."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_FIELD_NUMBER: _builtins.int
+    COSINE_FIELD_NUMBER: _builtins.int
+    USER_SCORE_FIELD_NUMBER: _builtins.int
+    user: _builtins.str
+    """The name."""
+    cosine: _builtins.float
+    """The cosine of the two embeddings."""
+    user_score: _builtins.float
+    """The probability that they are a vandal."""
+    def __init__(
+        self,
+        *,
+        user: _builtins.str = ...,
+        cosine: _builtins.float = ...,
+        user_score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cosine", b"cosine", "user", b"user", "user_score", b"user_score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SimilarUser: _TypeAlias = SimilarUser  # noqa: Y015
 
 @_typing.final
 class UserReport(_message.Message):
@@ -167,6 +236,8 @@ class UserReport(_message.Message):
     FIRST_ALERT_TIME_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     EVENTS_FIELD_NUMBER: _builtins.int
+    EXPLANATION_FIELD_NUMBER: _builtins.int
+    SIMILAR_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """The wiki's id."""
     user: _builtins.str
@@ -187,6 +258,14 @@ class UserReport(_message.Message):
     def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___ScoredEvent]:
         """Their latest 64 events, oldest first."""
 
+    @_builtins.property
+    def explanation(self) -> _containers.RepeatedCompositeFieldContainer[Global___Influence]:
+        """What `user_score` is made of."""
+
+    @_builtins.property
+    def similar(self) -> _containers.RepeatedCompositeFieldContainer[Global___SimilarUser]:
+        """On request, the wiki's users who behave most alike, nearest first."""
+
     def __init__(
         self,
         *,
@@ -198,10 +277,12 @@ class UserReport(_message.Message):
         first_alert_time: _timestamp_pb2.Timestamp | None = ...,
         model: _builtins.str = ...,
         events: _abc.Iterable[Global___ScoredEvent] | None = ...,
+        explanation: _abc.Iterable[Global___Influence] | None = ...,
+        similar: _abc.Iterable[Global___SimilarUser] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "first_alert_time", b"first_alert_time", "user_score", b"user_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "edits", b"edits", "events", b"events", "first_alert_time", b"first_alert_time", "model", b"model", "reverted_edits", b"reverted_edits", "user", b"user", "user_score", b"user_score", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "edits", b"edits", "events", b"events", "explanation", b"explanation", "first_alert_time", b"first_alert_time", "model", b"model", "reverted_edits", b"reverted_edits", "similar", b"similar", "user", b"user", "user_score", b"user_score", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__user_score: _TypeAlias = _typing.Literal["user_score"]  # noqa: Y015
     _WhichOneofArgType__user_score: _TypeAlias = _typing.Literal["_user_score", b"_user_score"]  # noqa: Y015

@@ -15,7 +15,9 @@ from vandalwatch.domain.alerts import AlertChange, AlertFilter, AlertKind, Alert
 
 def alerts(
     wiki: options.OnlyWiki = "",
-    user: Annotated[str, typer.Option(help="Only this user and their edits.", show_default=False)] = "",
+    user: Annotated[
+        str, typer.Option(help="Only this user, their edits and their group.", show_default=False)
+    ] = "",
     kind: Annotated[AlertKind | None, typer.Option(help="Only this kind.")] = None,
     status: Annotated[AlertStatus | None, typer.Option(help="By default, open and resolved ones.")] = None,
     live_only: Annotated[bool, typer.Option("--live-only", help="Leave out alerts from imports.")] = False,

@@ -27,7 +27,7 @@ TrainingFiles = Annotated[
 Paper = Annotated[
     bool, typer.Option("--paper", help="Rerun the experiments of Tran et al. (2015) on the files instead.")
 ]
-Plot = Annotated[Path | None, typer.Option(metavar="PNG", help="With --paper, plot AUC-PR against AUC-ROC.")]
+Plot = Annotated[Path | None, options.picture("With --paper, plot AUC-PR against AUC-ROC.")]
 TagAs = Annotated[
     list[str] | None,
     typer.Option(
@@ -57,9 +57,6 @@ def edits(
         raise typer.BadParameter("--paper fits its own detectors", param_hint="--baselines")
     if not paper and (plot or tag_as):
         raise typer.BadParameter("it needs --paper", param_hint="--plot" if plot else "--tag-as")
-    # Found now, and not after minutes of work.
-    if plot and (plot.suffix.lower() != ".png" or plot.is_dir() or not plot.parent.is_dir()):
-        raise typer.BadParameter("name a .png file in a folder that exists", param_hint="--plot")
     stand_ins = dict(map(_stand_in, tag_as or ()))
 
     from vandalwatch.cli.evaluation_views import print_report

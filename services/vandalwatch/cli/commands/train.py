@@ -80,15 +80,36 @@ def edits(
 def users(
     dataset: options.UserDataset,
     out: Out,
+    histories: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[HISTORY]...",
+            help="Exports that the edit model was not trained on, to fit the weight of edit scores.",
+        ),
+    ] = None,
+    patterns: options.Patterns = None,
     terms: Terms = _UNSTATED,
     seed: Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Fit the M-LSTM on the training months of UMDWikipedia."""
-    from vandalwatch_training.users import train_users
+    """Fit the M-LSTM on the training months of UMDWikipedia, and the weight of edit scores on histories."""
+    from vandalwatch.cli.models import Models
+    from vandalwatch_training.users import edit_weights, umd
+    from vandalwatch_training.users.training import train_behaviour
 
     out.mkdir(parents=True, exist_ok=True)
-    _save(train_users(dataset, terms, seed, print_note), out, as_json)
+    models, accounts = Models(), umd.live_accounts(umd.read_users(dataset), for_testing=False)
+    if histories:
+        print_note("mining and scoring the histories")
+        mined = models.histories(histories, patterns).accounts(models.edits, edit_weights.FIRST_EDITS)
+    else:
+        print_note("no history is given, so edit scores keep the weight that they have in the model in use")
+        weights = models.users.edit_weights
+    draft, metrics = train_behaviour(accounts, seed, print_note)
+    if histories:
+        weights = edit_weights.fit_edit_weights(draft, mined)
+    names = [path.name for path in (dataset, *(histories or ()))]
+    _save(draft.with_edit_weights(weights).bundle(names, terms, metrics), out, as_json)
 
 
 def _treebank(option: str) -> tuple[str, Path]:

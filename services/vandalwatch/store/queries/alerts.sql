@@ -21,13 +21,20 @@ select a.* from json_to_recordset(%(users)s) u (wiki text, user_name text)
 join alerts a on (a.wiki, a.kind, a.subject) = (u.wiki, 'user', u.user_name)
 where a.status <> 'withdrawn'
 
+-- name: imported
+select wiki, rev_id from json_to_recordset(%(edits)s) k (wiki text, rev_id bigint)
+join edits e using (wiki, rev_id) join user_events v using (wiki, rev_id, user_name)
+where (v.occurred_at, v.kind) = (e.edited_at, 'edit') and v.backfill
+
 -- name: filter
 -- A fragment of the two queries below.
 (%(wiki)s = '' or a.wiki = %(wiki)s)
 and (%(kind)s::text is null or a.kind = %(kind)s)
 and not (%(live_only)s and a.backfill)
-and (%(user)s = '' or (select user_name from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
-    in (%(user)s, replace(%(user)s, '_', ' ')))
+and (%(user)s = '' or array[%(user)s, replace(%(user)s, '_', ' ')] && coalesce(
+    (select users from groups g where a.kind = 'group' and g.id = a.subject),
+    (select array[user_name] from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
+))
 
 -- name: list
 select a.* from alerts a

@@ -70,11 +70,11 @@ where (e.wiki, e.user_name, e.occurred_at, e.rev_id, e.kind) = (r.wiki, r.user_n
 -- An episode begins at a flagged event that follows no other within `quiet`.
 select wiki, user_name, occurred_at, rev_id, score, backfill,
     row_number() over (partition by wiki, user_name order by occurred_at) as episode
-from json_to_recordset(%(users)s) u (wiki text, user_name text),
+from json_to_recordset(%(users)s) u (wiki text, user_name text, quiet interval),
 lateral (
     select occurred_at, rev_id, score, backfill,
         lag(occurred_at) over (order by occurred_at, rev_id, kind) as previous
     from user_events e
     where (e.wiki, e.user_name) = (u.wiki, u.user_name) and e.flagged
 ) flagged
-where previous is null or occurred_at - previous > %(quiet)s
+where previous is null or occurred_at - previous > quiet

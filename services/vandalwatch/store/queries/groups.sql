@@ -7,23 +7,37 @@ select distinct wiki from marked_wikis
 -- name: clear_marks
 delete from marked_wikis where wiki = %(wiki)s
 
+-- name: awaits_replay
+select exists (
+    select from marked_users join users using (wiki, user_name)
+    where wiki = %(wiki)s and model not in (select version from current_models)
+)
+
 -- name: sightings
-select e.title, e.edited_at, e.user_name
+select e.edited_at, e.rev_id, e.user_name, e.title, e.namespace,
+    array_to_string(array(select jsonb_array_elements(d.highlights -> 'words') ->> 'text'), ' ')
 from (
     select rev_id from alerts where wiki = %(wiki)s and kind = 'edit' and status <> 'withdrawn'
     union
-    select rev_id from user_events where wiki = %(wiki)s and flagged
+    select rev_id from user_events where wiki = %(wiki)s and score >= %(suspect_score)s
 ) seen
 join edits e on (e.wiki, e.rev_id) = (%(wiki)s, seen.rev_id)
-where e.user_name is not null
+left join diffs d on (d.wiki, d.rev_id) = (e.wiki, e.rev_id)
+where e.user_name is not null and not e.repair
 
 -- name: embeddings
--- Those of two models cannot be compared, so users who await a replay are left out.
+-- Those of two models cannot be compared.
 select user_name, embedding from users join current_models on current_models.version = users.model
 where wiki = %(wiki)s and user_name = any(%(names)s)
 
+-- name: of_wiki
+select * from groups where wiki = %(wiki)s
+
+-- name: by_id
+select * from groups where id = any(%(ids)s)
+
 -- name: delete
-delete from groups where wiki = %(wiki)s
+delete from groups where id = any(%(ids)s)
 
 -- name: insert
 insert into groups select * from json_populate_recordset(null::groups, %(rows)s)

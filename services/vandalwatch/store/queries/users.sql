@@ -1,10 +1,10 @@
 -- name: save_states
 -- Only the state after a user's latest event is kept.
-insert into users (wiki, user_name, score, embedding, model)
-select wiki, user_name, score, embedding, %(model)s
+insert into users (wiki, user_name, score, embedding, explanation, model)
+select wiki, user_name, score, embedding, explanation, %(model)s
 from json_to_recordset(%(rows)s) r (
     wiki text, user_name text, occurred_at timestamptz, rev_id bigint, kind text collate "C",
-    score double precision, embedding real[]
+    score double precision, embedding real[], explanation jsonb
 )
 where (
     select true from user_events e
@@ -12,8 +12,8 @@ where (
         and (e.occurred_at, e.rev_id, e.kind) > (r.occurred_at, r.rev_id, r.kind)
     limit 1
 ) is null
-on conflict (user_name, wiki) do update
-set score = excluded.score, embedding = excluded.embedding, model = excluded.model
+on conflict (user_name, wiki) do update set
+    score = excluded.score, embedding = excluded.embedding, explanation = excluded.explanation, model = excluded.model
 
 -- name: wikis_with_name
 select wiki from users where user_name = %(name)s
@@ -22,7 +22,7 @@ select wiki from marked_users where user_name = %(name)s
 order by wiki
 
 -- name: summary
-select counts.*, u.score, coalesce(u.model, '') as model
+select counts.*, u.score, coalesce(u.model, '') as model, coalesce(u.explanation, '[]') as explanation
 from (
     select
         count(*) filter (where kind = 'edit') as edits,
@@ -33,7 +33,17 @@ from (
 left join users u on (u.wiki, u.user_name) = (%(wiki)s, %(name)s)
 
 -- name: latest_events
-select v.*, e.edit_score
-from user_events v join edits e using (wiki, rev_id)
-where (v.wiki, v.user_name) = (%(wiki)s, %(name)s)
-order by v.occurred_at desc, v.rev_id desc, v.kind desc limit %(limit)s
+select * from user_events where (wiki, user_name) = (%(wiki)s, %(name)s)
+order by occurred_at desc, rev_id desc, kind desc limit %(limit)s
+
+-- name: similar
+-- The embeddings of two models cannot be compared.
+select other.user_name as "user", cosine, other.score as user_score
+from users own
+join users other on (other.wiki, other.model) = (own.wiki, own.model) and other.user_name <> own.user_name,
+lateral (
+    select sum(a::float8 * b) / sqrt(sum(a::float8 * a) * sum(b::float8 * b)) as cosine
+    from unnest(own.embedding, other.embedding) pairs (a, b)
+) likeness
+where (own.wiki, own.user_name) = (%(wiki)s, %(name)s)
+order by cosine desc, other.user_name limit %(limit)s

@@ -1,0 +1,34 @@
+"""The models in use, for the commands that fit and measure others. Importing this loads every library."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from vandalwatch.diffing.differ import Differ
+from vandalwatch.labeling.model import EditModel
+from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, load_bundles
+from vandalwatch.runtime.settings import load_settings
+from vandalwatch.scoring.model import UserModel
+from vandalwatch_training.comments import RepairComments
+from vandalwatch_training.users.histories import Histories
+
+
+class Models:
+    def __init__(self) -> None:
+        self._settings = load_settings()
+        self._bundles = load_bundles(self._settings.model_dir)
+
+    @cached_property
+    def differ(self) -> Differ:
+        return Differ.from_settings(self._settings, self._bundles)
+
+    @cached_property
+    def edits(self) -> EditModel:
+        return EditModel(self._bundles[EDIT_MODEL])
+
+    @cached_property
+    def users(self) -> UserModel:
+        return UserModel(self._bundles[USER_MODEL])
+
+    def histories(self, paths: Sequence[Path], patterns: Sequence[Path] | None) -> Histories:
+        return Histories(paths, self.differ, RepairComments(patterns or ()))
