@@ -31,7 +31,8 @@ BACK_TO_THE_FIRST_SCHEMA = f"""
     alter schema public rename to later; create schema public;
     {(MIGRATIONS / "0001_initial.sql").read_text()}
     do $$ declare t text; begin
-        foreach t in array '{{models,current_models,edits,diffs,user_events,users,alerts,groups}}'::text[] loop
+        foreach t in array '{{models,current_models,edits,diffs,user_events,users,alerts,groups}}'::text[]
+        loop
             execute format(
                 'insert into %1$s overriding system value
                 select r.* from later.%1$s old, json_populate_record(null::%1$s, to_json(old)) r', t
@@ -39,7 +40,8 @@ BACK_TO_THE_FIRST_SCHEMA = f"""
         end loop;
     end $$;
     select setval(pg_get_serial_sequence('alerts', 'id'), max(id)) from alerts;
-    delete from later.schema_migrations where version > 1; alter table later.schema_migrations set schema public;
+    delete from later.schema_migrations where version > 1;
+    alter table later.schema_migrations set schema public;
     drop schema later cascade;
 """
 

@@ -46,9 +46,9 @@ def shown(clue: Clue, sharers: Iterable[Sighting]) -> str:
     """All that the sightings have in common around the clue, which may be only a piece of that."""
     kind, value = clue
     if kind is EvidenceKind.NAME:
-        return "".join(_widened(value, (letters(each.user) for each in sharers)))
+        return "".join(_widened(value, {letters(each.user) for each in sharers}))
     if kind is EvidenceKind.TEXT:
-        return " ".join(_widened(value.split(), (_words(each.text) for each in sharers)))[:_SHOWN_CHARS]
+        return " ".join(_widened(value.split(), map(_words, {each.text for each in sharers})))[:_SHOWN_CHARS]
     return value
 
 
@@ -79,9 +79,9 @@ def _phrases(text: str) -> list[str]:
         return []
     words = _words(text)
     starts = range(max(len(words) - _PHRASE_WORDS, 0) + 1)
-    phrases = {" ".join(words[start : start + _PHRASE_WORDS]) for start in starts}
-    telling = (phrase for phrase in phrases if len(phrase) >= _SHORTEST_PHRASE_CHARS)
-    return sorted(telling, key=lambda phrase: (zlib.crc32(phrase.encode()), phrase))[:_PHRASES]
+    phrases = dict.fromkeys([" ".join(words[start : start + _PHRASE_WORDS]) for start in starts])
+    telling = [phrase for phrase in phrases if len(phrase) >= _SHORTEST_PHRASE_CHARS]
+    return sorted(telling, key=lambda phrase: zlib.crc32(phrase.encode()))[:_PHRASES]
 
 
 def _of_name(name: str) -> list[Clue]:

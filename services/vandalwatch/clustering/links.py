@@ -37,8 +37,7 @@ def find_links(
     meetings: Meetings, users: Numbers, embeddings: NDArray[np.float64], least_weight: float
 ) -> Links:
     """`users` numbers the author of each sighting, by their row of `embeddings`."""
-    ends = users[meetings.first], users[meetings.second]
-    pairs = np.minimum(*ends) * len(embeddings) + np.maximum(*ends)
+    pairs = _pair_numbers(users[meetings.first], users[meetings.second], len(embeddings))
     kinds = meetings.kind
 
     order = np.lexsort((-meetings.weight, meetings.clue, pairs))
@@ -46,7 +45,8 @@ def find_links(
     order = order[np.lexsort((-meetings.weight[order], kinds[order], pairs[order]))]
     strongest = _firsts(pairs[order], kinds[order])
     shares = np.where(strongest, 1, np.array([_FURTHER_SHARES[kind] for kind in KINDS])[kinds[order]])
-    found, pair_of_meeting = np.unique(pairs[order], return_inverse=True)
+    new_pair = _firsts(pairs[order])
+    found, pair_of_meeting = pairs[order[new_pair]], new_pair.cumsum() - 1
     shared = np.bincount(pair_of_meeting, shares * meetings.weight[order], len(found))
 
     one, other = np.divmod(found, len(embeddings))
@@ -64,9 +64,13 @@ def find_links(
     )
 
 
+def _pair_numbers(one: Numbers, other: Numbers, users: int) -> Numbers:
+    return np.asarray(np.minimum(one, other) * users + np.maximum(one, other))
+
+
 def _firsts(*keys: Numbers) -> NDArray[np.bool_]:
     """True where a run of equal keys begins. No key is negative."""
-    return np.asarray(np.diff(keys, prepend=-1).any(axis=0))
+    return np.asarray(np.any([np.diff(key, prepend=-1) != 0 for key in keys], axis=0))
 
 
 def _cosines(embeddings: NDArray[np.float64], one: Numbers, other: Numbers) -> NDArray[np.float64]:

@@ -16,7 +16,7 @@ from rapidfuzz.process import cpdist
 from vandalwatch.clustering.clues import Clue, clues, letters
 from vandalwatch.domain.groups import EvidenceKind, Sighting
 
-Numbers = NDArray[np.int64]
+Numbers = NDArray[np.integer]
 
 KINDS = list(EvidenceKind)
 
@@ -42,10 +42,10 @@ class Meetings:
 
     clues: list[Clue]
     clue: Numbers
-    kind: Numbers  # The clue's, by its position in `KINDS`.
     first: Numbers
     second: Numbers
-    weight: NDArray[np.float64]
+    kind: Numbers  # The clue's, by its position in `KINDS`.
+    weight: NDArray[np.float32]
 
 
 def find_meetings(sightings: Sequence[Sighting], users: Numbers, names: Sequence[str]) -> Meetings:
@@ -65,7 +65,7 @@ def find_meetings(sightings: Sequence[Sighting], users: Numbers, names: Sequence
     places = clue * (np.ptp(times) + 2 * _SEASON_S) + times[position] - times[0]
     rates = _rates(places, clue * len(sightings) + user)
 
-    kinds = np.array([KINDS.index(kind) for kind, _ in known])[clue]
+    kinds = np.array([KINDS.index(kind) for kind, _ in known], dtype=np.int8)[clue]
     spellings = np.array([letters(name) for name in names], dtype=object)
 
     parts = []
@@ -80,7 +80,9 @@ def find_meetings(sightings: Sequence[Sighting], users: Numbers, names: Sequence
         weights[named] += _NAME_SLOPE * (cpdist(*pairs, scorer=Indel.normalized_similarity) - _NAME_PAR)
         kept = weights >= _FAINTEST
         one, other = one[kept], other[kept]
-        parts.append((clue[one], kinds[one], position[one], position[other], weights[kept]))
+        # A raid has millions of meetings, so they are kept small.
+        numbers = (each.astype(np.int32) for each in (clue[one], position[one], position[other]))
+        parts.append((*numbers, kinds[one], weights[kept].astype(np.float32)))
     return Meetings(list(known), *map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -15,12 +15,12 @@ from vandalwatch_training.users.accounts import Account
 from vandalwatch_training.users.fitting import Lesson, fit, seeded
 from vandalwatch_training.users.umd import FIRST_EDITS
 
-_EPOCHS = 14
+_EPOCHS = 24
 _BATCH_WINDOWS = 128
 _LEARNING_RATE = 0.01
-_WEIGHT_DECAY = 0.05
+_WEIGHT_DECAY = 0.2
 # An account's prefixes weigh 1 together, however many they are. Its last edit weighs this much more.
-_LAST_EDIT_WEIGHT = 0.5
+_LAST_EDIT_WEIGHT = 1.0
 _MID_CAREER_WEIGHT = 0.3  # Of the window after an account's first edits, met as if it had no past.
 
 
