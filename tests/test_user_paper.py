@@ -155,7 +155,7 @@ def test_bad_word_vectors_are_refused(saved, content, message):
     [
         "pagetitle\tpageid\tpagecategories\nA, b\t1\t[u'Category:Rock music']\n",
         '\ufeff\r\nPageTitle,pageid,pagecategories\r\n"A, b",1,Rock music\r\n,,\r\n',
-        "pagecategories;pagetitle\nCategory:Rock_music;A, b",
+        "Pages, 2014\n\npagecategories;pagetitle\nCategory:Rock_music;A,\u00a0b",
     ],
 )
 def test_the_pages_file_is_read_however_it_was_saved(saved, glove, content):
@@ -166,7 +166,7 @@ def test_the_pages_file_is_read_however_it_was_saved(saved, glove, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "column 'group'"),
+        ("", "no header names the columns group and username"),
         ("group,username\n1", "line 2 has 1 cells"),
         ("group,username\n1,Ann,Lee", "line 2 has 3 cells"),
         ("group,username\nx,Ann", "not a whole number"),

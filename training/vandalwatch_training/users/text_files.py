@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -28,15 +29,20 @@ def text_lines(path: Path, what: str) -> Iterator[Iterator[str]]:
 def read_columns(path: Path, what: str, names: Sequence[str]) -> list[list[str]]:
     """The named cells of each row. The header says which they are, and what separates them."""
     with text_lines(path, what) as lines:
-        header = next(filter(str.strip, lines), "")
+        # A title or notes may stand above it.
+        above, header = next(((n, line) for n, line in enumerate(lines) if _names(line, names)), (0, ""))
+        if not header:
+            raise ValueError(f"no header names the columns {' and '.join(names)}")
         table = csv.reader(chain([header], lines), delimiter=max(_DELIMITERS, key=header.count), strict=True)
-        found = [name.strip().lower() for name in next(table, [])]
-        if missing := [name for name in names if name not in found]:
-            raise ValueError(f"its first line does not name the column {missing[0]!r}")
+        found = [name.strip().lower() for name in next(table)]
         columns, rows = [found.index(name) for name in names], []
         for row in table:
             if "".join(row).strip():
                 if len(row) <= max(columns) or "".join(row[len(found) :]).strip():
-                    raise ValueError(f"line {table.line_num} has {len(row)} cells, not {len(found)}")
-                rows.append([row[column].strip() for column in columns])
+                    raise ValueError(f"line {above + table.line_num} has {len(row)} cells, not {len(found)}")
+                rows.append([" ".join(row[column].split()) for column in columns])
         return rows
+
+
+def _names(line: str, names: Sequence[str]) -> bool:
+    return {cell.strip().strip('"') for cell in re.split(f"[{_DELIMITERS}]", line.lower())}.issuperset(names)

@@ -10,7 +10,7 @@ from vandalwatch_training.users.text_files import read_columns
 
 _CATEGORY_NAMESPACE = 14
 # Only a cell's words count, so it does not matter how it lists them.
-_NOT_A_NAME = re.compile(r"^set\(|\bu(?=['\"])|Category:")
+_NOT_A_NAME = re.compile(r"^set\(|\bu(?=['\"‘’“])|Category:")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINK = re.compile(r"\[\[([^\[\]|:\n]+):([^\[\]|\n]+)[|\]]")
 
