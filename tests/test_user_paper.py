@@ -97,6 +97,7 @@ def test_categories_are_learnt_from_the_wikitext_of_a_small_wiki(cli, glove, tmp
     path = write_export(tmp_path / "wiki.xml", edits)
     (learnt,) = tables(cli, path, "--glove", glove, "--aspect", "categories")
     assert learnt["roc_auc"]["mean"] > 0.9
+    assert learnt["rows"]["0.5"]["accuracy"]["published"] is None
 
 
 def test_an_edit_has_the_categories_that_its_page_had_before_it():

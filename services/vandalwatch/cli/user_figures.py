@@ -67,9 +67,9 @@ def print_paper(out: Console, tables: Tables) -> None:
     if not tables.has_categories:
         out.print(f"The data has no {CATEGORIES}, which the paper's figures had.")
     out.print(f"{tables.training_users:,} training users. ROC-AUC {_cell(tables.roc_auc, '.3f')}.")
-    out.print(
-        f"Each cell is the mean ± the standard deviation of {counted(tables.seeds, 'seed')} (published)."
-    )
+    out.print(f"Each cell is the mean ± the standard deviation over {counted(tables.seeds, 'seed')}.")
+    if any(cell.published for row in tables.rows.values() for cell in row.values()):
+        out.print("The published figure follows in brackets.")
     for heading, names in (
         (f"At the last edit of {tables.test_users:,} test users", LAST_EDIT),
         (f"Early, for the {tables.early_users:,} of them with two or more edits", EARLY),

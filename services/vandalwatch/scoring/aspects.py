@@ -39,7 +39,7 @@ def _columns(*names: str) -> list[int]:
 
 
 ASPECTS = {
-    "reverts": _columns("revert", "delay", "gap", "return", "place"),
+    "reverts": _columns("revert", "delay", "gap", "return", "place", "title"),
     "timing": _columns("revert", "gap", "page_gap"),
     "pages": _columns("revert", "place", "return"),
     "titles": _columns("title", "like_previous"),

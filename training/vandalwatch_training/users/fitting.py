@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -11,7 +11,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from vandalwatch.scoring.network import MLstm
 
 
-class Lesson(NamedTuple):
+@dataclass(frozen=True)
+class Lesson:
     """A batch of histories, and the label and the weight at each of some pairs of history and step."""
 
     rows: Tensor
@@ -19,6 +20,13 @@ class Lesson(NamedTuple):
     steps: Tensor
     labels: Tensor
     weights: Tensor
+
+    def inputs(self) -> Tensor:
+        return self.rows
+
+    def loss(self, logits: Tensor) -> Tensor:
+        # A sum, so that a step counts by its weight alone, whichever batch its length puts it in.
+        return binary_cross_entropy_with_logits(logits, self.labels, self.weights, reduction="sum")
 
 
 def fit(
@@ -33,11 +41,8 @@ def fit(
     for _ in range(epochs):
         for lesson in shuffler.sample(lessons, len(lessons)):
             optimizer.zero_grad()
-            logits = network.join(network(lesson.rows)[lesson.histories, lesson.steps]).logits
-            # A sum, so that a step counts by its weight alone, whichever batch its length puts it in.
-            torch.autograd.backward(
-                binary_cross_entropy_with_logits(logits, lesson.labels, lesson.weights, reduction="sum")
-            )
+            logits = network.join(network(lesson.inputs())[lesson.histories, lesson.steps]).logits
+            torch.autograd.backward(lesson.loss(logits))
             optimizer.step()
             if schedule:
                 schedule.step()

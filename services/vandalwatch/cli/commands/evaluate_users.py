@@ -44,7 +44,10 @@ def users(
     """Measure the user score on the test months of UMDWikipedia, or by kind of account on histories."""
     if not glove and (pages or aspects):
         raise typer.BadParameter("it needs --glove", param_hint="--pages" if pages else "--aspect")
-    if any(path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)) for path in files):
+    dataset = any(
+        path.suffix.lower() == ".zip" or (path.is_file() and zipfile.is_zipfile(path)) for path in files
+    )
+    if dataset:
         if len(files) > 1:
             raise typer.BadParameter("give the dataset or histories, not both", param_hint="FILE")
         experiments = _on_dataset(files[0], glove, pages, aspects or (), as_json)
@@ -53,7 +56,7 @@ def users(
     else:
         experiments = _on_histories(files, glove, patterns, aspects or (), as_json)
     for experiment in experiments:
-        _rerun_paper(experiment, seeds, as_json)
+        _rerun_paper(experiment, seeds, dataset, as_json)
     if not glove:
         print_note("--glove FILE adds the tables of the M-LSTM paper.")
 
@@ -109,11 +112,11 @@ def _on_histories(
     return [Experiment(subjects, aspects, HINDSIGHT, glove)]
 
 
-def _rerun_paper(experiment: "Experiment", seeds: int, as_json: bool) -> None:
+def _rerun_paper(experiment: "Experiment", seeds: int, on_dataset: bool, as_json: bool) -> None:
     from vandalwatch.cli.user_figures import print_paper
     from vandalwatch_training.users.paper.tables import measure
 
-    tables = measure(experiment, seeds, print_note)
+    tables = measure(experiment, seeds, on_dataset, print_note)
     if as_json:
         print_json([{"kind": "paper", **asdict(tables)}])
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
@@ -43,7 +44,8 @@ class Tables:
     rows: dict[float, dict[str, Cell]]
 
 
-def measure(experiment: Experiment, seeds: int, report: Callable[[str], None]) -> Tables:
+def measure(experiment: Experiment, seeds: int, comparable: bool, report: Callable[[str], None]) -> Tables:
+    """The published figures are `comparable` only on the paper's dataset."""
     tested = [i for i, subject in enumerate(experiment.subjects) if subject.for_testing]
     labels = [experiment.subjects[i].vandal for i in tested]
     runs, areas = [], []
@@ -64,7 +66,13 @@ def measure(experiment: Experiment, seeds: int, report: Callable[[str], None]) -
         seeds=seeds,
         roc_auc=Cell(float(np.mean(areas)), float(np.std(areas))),
         rows={
-            threshold: dict(zip(LAST_EDIT + EARLY, map(Cell, mean, spread, published), strict=True))
+            threshold: dict(
+                zip(
+                    LAST_EDIT + EARLY,
+                    map(Cell, mean, spread, published if comparable else repeat(None)),
+                    strict=True,
+                )
+            )
             for (threshold, published), mean, spread in zip(PUBLISHED.items(), means, spreads, strict=True)
         },
     )
