@@ -116,6 +116,14 @@ def test_a_patroller_who_edits_fast_and_is_reverted_by_vandals_is_not_flagged(mo
     assert max(scores(model, events)) < model.threshold
 
 
+def test_a_bot_whose_old_edits_are_undone_by_the_hundred_is_not_flagged(model):
+    edits = [edited(n, START + n * MINUTE, SOUND, f"Page {n}") for n in range(200)]
+    assert (
+        max(scores(model, [event for edit in edits for event in reverted(edit, 90 * 86_400)]))
+        < model.threshold
+    )
+
+
 def test_a_veteran_is_not_flagged_for_one_edit_that_looks_bad_and_is_reverted(model):
     career = [edited(n, START + timedelta(hours=7 * n), SOUND, f"Page {n % 9}") for n in range(40)]
     slip = reverted(edited(40, START + timedelta(days=13), BLATANT))

@@ -32,11 +32,8 @@ class EditScores:
     def __init__(self, events: Sequence[UserEvent], weights: EditWeights) -> None:
         # A repair is not blamed for the text that it restores.
         scores = np.array([None if event.repair else event.edit_score for event in events], dtype=np.float64)
-        self._reverts = np.array([event.kind is EventKind.REVERT for event in events])
         self._scored = ~np.isnan(scores)
-        said = np.nan_to_num(weights.offset + weights.slope * logit(scores.clip(_SUREST, 1 - _SUREST)))
-        # The wiki's verdict outranks the model's: a revert takes back what its edit said for the user.
-        self._said = np.where(self._reverts, np.maximum(-said, 0), said)
+        self._said = np.nan_to_num(weights.offset + weights.slope * logit(scores.clip(_SUREST, 1 - _SUREST)))
         edits: dict[int, int] = {}
         self._edit_places = np.full(len(events), -1)
         for place, event in enumerate(events):
@@ -46,17 +43,25 @@ class EditScores:
 
     def shifts(self, places: NDArray[np.int64]) -> NDArray[np.float64]:
         """By window and step. It is 0 until an edit has a score."""
-        said, counted = self._terms(places)
+        _, said, counted = self._terms(places)
         shifts: NDArray[np.float64] = said.cumsum(axis=1) / counted.cumsum(axis=1).clip(1)
         return shifts
 
     def shares(self, places: NDArray[np.int64]) -> NDArray[np.float64]:
         """Each edit's part in the shift at the end of one window."""
-        (said,), (counted,) = self._terms(places[None])
-        steps = (self._edit_places[places] - places[0]).clip(0)
+        (steps,), (said,), (counted,) = self._terms(places[None])
         return np.bincount(steps, said, len(places)) / max(counted.sum(), 1.0)
 
-    def _terms(self, places: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        steps = self._edit_places[places] - places[:, :1]
-        weights = np.exp2(steps.clip(0) / _HALF_LIFE_EVENTS) * (steps >= 0) * self._scored[places]
-        return weights * self._said[places], weights * ~self._reverts[places]
+    def _terms(
+        self, places: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]:
+        """For each step: that of its edit, and what it adds to the sum and to the count of the mean."""
+        # A revert stands in for an edit that has left the window. Else a bot whose old edits are undone
+        # by the hundred would be judged on a window of nothing but reverts.
+        edits = self._edit_places[places]
+        edits = np.where(edits >= places[:, :1], edits, places)
+        steps, said = edits - places[:, :1], self._said[places]
+        weights = np.exp2(steps / _HALF_LIFE_EVENTS) * self._scored[places]
+        # The wiki's verdict outranks the model's: a revert takes back what its edit said for the user.
+        undoing = edits != places
+        return steps, weights * np.where(undoing, np.maximum(-said, 0), said), weights * ~undoing
