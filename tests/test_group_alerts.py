@@ -1,17 +1,21 @@
 """Groups and similar users on a running platform."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import psycopg
 import pytest
 
-from support.inputs import edit
+from support.inputs import PAGE, VANDALISED, edit, history
 from support.processes import eventually
-from vandalwatch.client import AlertFilter, AlertKind
+from support.results import assert_same_results
+from vandalwatch.client import AlertFilter, AlertKind, AlertStatus
 from vandalwatch.clustering import servicer
+from vandalwatch.domain.groups import SUSPECT_SCORE
 from vandalwatch.ingestion.admission import admit
 from vandalwatch.models.bundle import Bundle
+from vandalwatch.offline import score_revisions
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.store import groups, models
 
@@ -53,12 +57,32 @@ def test_a_group_alerts_once_and_keeps_its_id_as_live_edits_make_it_grow_and_mer
     ]
     (alert,) = client.alerts(AlertFilter(kind=AlertKind.GROUP, user="D"))
     assert (alert.group, alert.backfill, alert.edit.info.rev_id) == (next(client.groups()), False, 7)
+    (merged,) = client.alerts(AlertFilter(kind=AlertKind.GROUP, status=AlertStatus.WITHDRAWN, user="D"))
+    assert (merged.subject, merged.group) == (second, None)
 
 
-def test_a_group_from_an_import_is_backfill(client):
+def test_a_group_from_an_import_is_backfill_until_a_live_account_joins_it(client):
     client.import_revisions("old", 0, [admit(blanking(1, "A", "P")), admit(blanking(2, "B", "P"))])
     eventually(lambda: client.finish_import("old", ["enwiki"]).totals)
     assert [alert.backfill for alert in client.alerts(GROUPS)] == [True]
+    client.submit_edits([blanking(3, "C", "P")])
+    wait_for(client, "ABC")
+    assert [alert.backfill for alert in client.alerts(GROUPS)] == [False]
+
+
+def test_neither_a_vandals_victim_nor_a_patroller_is_taken_for_one(client, database_url, bundles):
+    sound = f"{VANDALISED}\nThe bridge was widened in 1850."
+    war = [("Troll", VANDALISED), ("Pat", PAGE)] * 5
+    edits = history(("Ann", PAGE), ("Troll", VANDALISED), ("Newcomer", sound), ("Pat", PAGE), *war)
+    edits = [
+        replace(each, comment={"Pat": "rv vandalism", "Newcomer": "history"}.get(each.user)) for each in edits
+    ]
+    client.submit_edits(edits)
+    eventually(lambda: client.finish_import("none", ["enwiki"]).totals)
+    assert client.user("Newcomer").user_score > SUSPECT_SCORE
+    assert [alert.subject for alert in client.alerts(AlertFilter(kind=AlertKind.USER))] == ["Troll"]
+    assert list(client.groups()) == []
+    assert_same_results(client, database_url, score_revisions(map(admit, edits), bundles))
 
 
 def test_groups_stand_while_a_new_user_model_has_yet_to_score_their_members(client, database, bundles):

@@ -88,6 +88,7 @@ def test_a_large_raid_is_one_group():
     [
         ("Wheelwright 7", "WHEELWRIGHT8", ("name", "wheelwright")),
         ("Колёсник", "Колёсники", ("name", "колёсник")),
+        ("नाविक राजा 1", "नाविक राजा 2", ("name", "नाविकराजा")),
         ("192.0.2.7", "192.0.2.xxx", ("network", "192.0.2.0/24")),
         ("2001:DB8:0:1:0:0:0:1", "2001:DB8:0:1:A:B:C:D", ("network", "2001:db8:0:1::/64")),
     ],
@@ -119,6 +120,21 @@ def test_the_same_text_links_and_a_common_insult_does_not():
 
 def test_editing_a_suspects_user_page_links_the_two():
     assert shared(seen(("a", "P", 0), ("b", "User:a/Plans", 9))) == [("user_page", "a")]
+
+
+@pytest.mark.parametrize("host", ["Pat", "z"], ids=["a patroller", "a suspect long ago"])
+def test_two_guests_on_a_user_page_have_met_only_once(host):
+    guests = seen(("a", f"User talk:{host}", 0), ("b", f"User talk:{host}", 9))
+    assert shared(LONG_AGO + guests) == [("page", f"User talk:{host}")]
+
+
+def test_a_group_with_an_alert_keeps_its_id_when_it_merges_with_a_larger_one_without():
+    faint = seen(("a", "P", 0), ("b", "P", DAY), ("b", "Q", 0), ("c", "Q", DAY))
+    strong = seen(("d", "R", 0), ("e", "R", 1))
+    before = groups_of(LONG_AGO + faint + strong)
+    assert [(len(group.users), group.alert) for group in before] == [(2, True), (3, False)]
+    raid = seen(*((user, "S", 9) for user in "abcde"))
+    assert [group.id for group in groups_of(LONG_AGO + faint + strong + raid, before)] == [before[0].id]
 
 
 def test_more_evidence_ranks_higher_and_a_chain_lower():

@@ -10,7 +10,7 @@ from vandalwatch.domain.edits import EditKey, Revision, describe_clash
 from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
 from vandalwatch.domain.records import EditRecord, events_by_user
 from vandalwatch.domain.users import EventKind, UserKey, UserReport
-from vandalwatch.domain.verdicts import NO_TEXT, EditReport
+from vandalwatch.domain.verdicts import NO_TEXT, SOUND_SCORE, EditReport
 from vandalwatch.ingestion.batches import BATCH_EDITS, batches
 from vandalwatch.ingestion.reverts import page_histories, settled
 from vandalwatch.labeling.model import EditModel
@@ -103,6 +103,7 @@ def group_users(records: Iterable[EditRecord], users: Mapping[UserKey, Scored]) 
         for user, scored in users.items()
         for score in scored.scores
         if score.score >= SUSPECT_SCORE
+        and (score.event.edit_score is None or score.event.edit_score >= SOUND_SCORE)
     }
     sightings: dict[str, list[Sighting]] = defaultdict(list)
     for record in records:

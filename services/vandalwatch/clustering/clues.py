@@ -1,10 +1,11 @@
 """What two suspects could be found to share: a page, inserted words, part of a name, a network."""
 
 import ipaddress
-import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
+
+import regex
 
 from vandalwatch.domain.groups import EvidenceKind, Sighting
 from vandalwatch.domain.users import is_address
@@ -19,8 +20,9 @@ _SHORTEST_PHRASE_CHARS = 6
 _SHOWN_CHARS = 100
 _NETWORK_BITS = {4: 24, 6: 64}
 _USER_NAMESPACES = (2, 3)
-_NOT_A_LETTER = re.compile(r"[\W\d_]+")
-_WORD = re.compile(r"\w+")
+# Unlike those of `re`, these words hold their accents and vowel signs.
+_NOT_A_LETTER = regex.compile(r"[\W\d_]+")
+_WORD = regex.compile(r"\w+")
 
 
 def clues(sightings: Sequence[Sighting]) -> Iterator[tuple[int, Clue]]:

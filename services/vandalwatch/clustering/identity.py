@@ -9,14 +9,19 @@ from vandalwatch.domain.groups import Group
 
 
 def with_ids(groups: Sequence[Group], earlier: Iterable[Group]) -> list[Group]:
-    """An id passes to the group that holds most of its members. Of two that merge the larger keeps its id."""
-    before = {user: (group.first_time, group.id) for group in earlier for user in group.users}
+    """An id passes to the group that holds most of its members.
+
+    Of two that merge, one with an alert keeps its id, and else the larger.
+    """
+    before = {
+        user: (not group.alert, group.first_time, group.id) for group in earlier for user in group.users
+    }
     shared = Counter(
         (before[user], place) for place, group in enumerate(groups) for user in group.users if user in before
     )
     ids: dict[int, str] = {}
     inherited = set()
-    for (_, old_id), place in sorted(shared, key=lambda pair: (-shared[pair], pair)):
+    for (*_, old_id), place in sorted(shared, key=lambda pair: (pair[0][0], -shared[pair], pair)):
         if place not in ids and old_id not in inherited:
             ids[place] = old_id
             inherited.add(old_id)

@@ -66,6 +66,9 @@ def find_meetings(sightings: Sequence[Sighting], users: Numbers, names: Sequence
     rates = _rates(places, clue * len(sightings) + user)
 
     kinds = np.array([KINDS.index(kind) for kind, _ in known], dtype=np.int8)[clue]
+    numbers = {name: number for number, name in enumerate(names)}
+    hosts = np.array([numbers.get(value, -1) for _, value in known])[clue] == user
+    guests = (kinds == KINDS.index(EvidenceKind.USER_PAGE)) & ~hosts
     spellings = np.array([letters(name) for name in names], dtype=object)
 
     parts = []
@@ -78,11 +81,12 @@ def find_meetings(sightings: Sequence[Sighting], users: Numbers, names: Sequence
         named = kinds[one] == KINDS.index(EvidenceKind.NAME)
         pairs = (spellings[user[side[named]]] for side in (one, other))
         weights[named] += _NAME_SLOPE * (cpdist(*pairs, scorer=Indel.normalized_similarity) - _NAME_PAR)
-        kept = weights >= _FAINTEST
+        # Two guests on one user page have met on a page, which is counted already.
+        kept = (weights >= _FAINTEST) & ~(guests[one] & guests[other])
         one, other = one[kept], other[kept]
         # A raid has millions of meetings, so they are kept small.
-        numbers = (each.astype(np.int32) for each in (clue[one], position[one], position[other]))
-        parts.append((*numbers, kinds[one], weights[kept].astype(np.float32)))
+        small = (each.astype(np.int32) for each in (clue[one], position[one], position[other]))
+        parts.append((*small, kinds[one], weights[kept].astype(np.float32)))
     return Meetings(list(known), *map(np.concatenate, zip(*parts, strict=True)))
 
 

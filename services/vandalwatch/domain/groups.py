@@ -10,7 +10,10 @@ SUSPECT_SCORE = 0.05
 
 
 class Sighting(NamedTuple):
-    """An edit that raised an alert, or at which (or at whose revert) its author had `SUSPECT_SCORE`."""
+    """An edit that raised an alert, or at which (or at whose revert) its author had `SUSPECT_SCORE`.
+
+    Never a repair, nor one that looks sound: its author may be a vandal's victim, on the vandal's page.
+    """
 
     timestamp: datetime
     rev_id: int

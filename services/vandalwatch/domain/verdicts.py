@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from vandalwatch.domain.edits import EditInfo, Revert
 
+SOUND_SCORE = 0.085  # Under this an edit is less likely to be vandalism than one picked at random.
+
 
 @dataclass(frozen=True, slots=True)
 class Word:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from vandalwatch.domain.users import EventKind, UserEvent
+from vandalwatch.domain.verdicts import SOUND_SCORE
 
 ASPECT = "edit scores"
 # So that a run of harmless edits does not cover for what follows it, nor an old offence taint it.
@@ -30,9 +31,10 @@ class EditScores:
     """Of many histories whose events lie end to end. `places` are windows of them, as in a `Batch`."""
 
     def __init__(self, events: Sequence[UserEvent], weights: EditWeights) -> None:
-        # A repair is not blamed for the text that it restores.
-        scores = np.array([None if event.repair else event.edit_score for event in events], dtype=np.float64)
-        self._scored = ~np.isnan(scores)
+        scores = np.array([event.edit_score for event in events], dtype=np.float64)
+        self._repairs = np.array([event.repair for event in events])
+        # A repair is not blamed for the text that it restores, and can only speak for its author.
+        self._scored = np.where(self._repairs, scores < SOUND_SCORE, ~np.isnan(scores))
         self._said = np.nan_to_num(weights.offset + weights.slope * logit(scores.clip(_SUREST, 1 - _SUREST)))
         edits: dict[int, int] = {}
         self._edit_places = np.full(len(events), -1)
@@ -63,5 +65,6 @@ class EditScores:
         steps, said = edits - places[:, :1], self._said[places]
         weights = np.exp2(steps / _HALF_LIFE_EVENTS) * self._scored[places]
         # The wiki's verdict outranks the model's: a revert takes back what its edit said for the user.
-        undoing = edits != places
-        return steps, weights * np.where(undoing, np.maximum(-said, 0), said), weights * ~undoing
+        # But it is mostly the vandal who reverts a sound repair.
+        undoing, taken_back = edits != places, np.maximum(-said, 0) * ~self._repairs[places]
+        return steps, weights * np.where(undoing, taken_back, said), weights * ~undoing

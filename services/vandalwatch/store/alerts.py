@@ -64,6 +64,7 @@ def save_for_groups(transaction: Transaction, before: Sequence[Group], after: Se
             "score": group.score,
             "occurred_at": group.last_time,
             "rev_id": group.last_rev_id,
+            "members": group.users,
         }
         for group in (*changed, *(old[key] for key in old.keys() - new.keys()))
     ]

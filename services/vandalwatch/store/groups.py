@@ -6,6 +6,7 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
+from vandalwatch.domain.verdicts import SOUND_SCORE
 from vandalwatch.store.database import Transaction, as_json
 
 
@@ -29,7 +30,9 @@ def awaits_replay(transaction: Transaction, wiki: str) -> bool:
 
 
 def sightings(transaction: Transaction, wiki: str) -> list[Sighting]:
-    rows = transaction.run("groups.sightings", wiki=wiki, suspect_score=SUSPECT_SCORE)
+    rows = transaction.run(
+        "groups.sightings", wiki=wiki, suspect_score=SUSPECT_SCORE, sound_score=SOUND_SCORE
+    )
     return [Sighting(*row.values()) for row in rows]
 
 

@@ -122,7 +122,7 @@ class Group(_message.Message):
     LIKENESS_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Stays the same as the group grows. Of two groups that merge, the larger keeps its id."""
+    """Stays the same as the group grows. Of two that merge, one with an alert keeps its id, and else the larger."""
     wiki: _builtins.str
     """The wiki's id."""
     score: _builtins.float

@@ -8,7 +8,9 @@ create index user_events_suspect on user_events (wiki, rev_id) where score >= 0.
 
 alter table users add explanation jsonb not null default '[]';
 
+-- The members are a group's when its alert last changed.
 alter table alerts
+    add members text[],
     drop constraint alerts_kind_check,
     add constraint alerts_kind_check check (kind in ('edit', 'user', 'group'));
 

@@ -1,15 +1,17 @@
 -- name: save
--- Only a row that is new or differs reaches the feed. An alert stays backfill, or live, for good.
+-- Only a row that is new or differs reaches the feed. An alert stays backfill, or live, for good,
+-- except that a group from an import becomes live when a live edit changes its members.
 with saved as (
-    insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id)
-    select wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id
+    insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members)
+    select wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members
     from json_populate_recordset(null::alerts, %(rows)s)
     order by occurred_at, rev_id
     on conflict (wiki, kind, subject, episode) do update set
         status = excluded.status, score = excluded.score,
-        occurred_at = excluded.occurred_at, rev_id = excluded.rev_id
+        occurred_at = excluded.occurred_at, rev_id = excluded.rev_id, members = excluded.members,
+        backfill = alerts.backfill and (excluded.backfill or alerts.kind <> 'group')
     where (alerts.status, alerts.occurred_at, alerts.rev_id) <> (excluded.status, excluded.occurred_at, excluded.rev_id)
-        or abs(alerts.score - excluded.score) > %(score_noise)s
+        or abs(alerts.score - excluded.score) > %(score_noise)s or alerts.members <> excluded.members
     returning id, status, backfill, xmax = 0 as new
 ), fed as (
     insert into alert_changes (alert_id, status, new) select id, status, new from saved order by id
@@ -32,8 +34,7 @@ where (v.occurred_at, v.kind) = (e.edited_at, 'edit') and v.backfill
 and (%(kind)s::text is null or a.kind = %(kind)s)
 and not (%(live_only)s and a.backfill)
 and (%(user)s = '' or array[%(user)s, replace(%(user)s, '_', ' ')] && coalesce(
-    (select users from groups g where a.kind = 'group' and g.id = a.subject),
-    (select array[user_name] from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
+    a.members, (select array[user_name] from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
 ))
 
 -- name: list

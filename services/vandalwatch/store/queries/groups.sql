@@ -19,7 +19,8 @@ select e.edited_at, e.rev_id, e.user_name, e.title, e.namespace,
 from (
     select rev_id from alerts where wiki = %(wiki)s and kind = 'edit' and status <> 'withdrawn'
     union
-    select rev_id from user_events where wiki = %(wiki)s and score >= %(suspect_score)s
+    select rev_id from user_events
+    where wiki = %(wiki)s and score >= %(suspect_score)s and (edit_score < %(sound_score)s) is not true
 ) seen
 join edits e on (e.wiki, e.rev_id) = (%(wiki)s, seen.rev_id)
 left join diffs d on (d.wiki, d.rev_id) = (e.wiki, e.rev_id)

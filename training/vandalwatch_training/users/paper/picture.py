@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
+from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch_training.users.paper.clusters import Embeddings
 
 _USERS = 3000
@@ -21,6 +22,8 @@ def draw(panels: Mapping[str, Embeddings], vandals: Collection[str], path: Path)
     (row,) = figure.subplots(1, len(panels), squeeze=False)
     for axes, (title, embeddings) in zip(row, panels.items(), strict=True):
         names = random.Random(0).sample(sorted(embeddings), min(_USERS, len(embeddings)))
+        if len(names) < 2:
+            raise InvalidInputError("a picture takes at least two users")
         projection = TSNE(perplexity=min(_PERPLEXITY, len(names) - 1), init="random", random_state=0)
         points = projection.fit_transform(np.array([embeddings[name] for name in names]))
         for vandal, label, colour in _CLASSES:
