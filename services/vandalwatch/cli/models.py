@@ -1,16 +1,18 @@
-"""The models in use, for the commands that fit and measure others. Importing this loads every library."""
+"""The models in use, for the commands that mine, fit and measure. Each loads its libraries when wanted."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vandalwatch.diffing.differ import Differ
-from vandalwatch.labeling.model import EditModel
 from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, load_bundles
 from vandalwatch.runtime.settings import load_settings
-from vandalwatch.scoring.model import UserModel
-from vandalwatch_training.comments import RepairComments
-from vandalwatch_training.users.histories import Histories
+
+if TYPE_CHECKING:
+    from vandalwatch.labeling.model import EditModel
+    from vandalwatch.scoring.model import UserModel
+    from vandalwatch_training.users.histories import Histories
 
 
 class Models:
@@ -23,12 +25,19 @@ class Models:
         return Differ.from_settings(self._settings, self._bundles)
 
     @cached_property
-    def edits(self) -> EditModel:
+    def edits(self) -> "EditModel":
+        from vandalwatch.labeling.model import EditModel
+
         return EditModel(self._bundles[EDIT_MODEL])
 
     @cached_property
-    def users(self) -> UserModel:
+    def users(self) -> "UserModel":
+        from vandalwatch.scoring.model import UserModel
+
         return UserModel(self._bundles[USER_MODEL])
 
-    def histories(self, paths: Sequence[Path], patterns: Sequence[Path] | None) -> Histories:
+    def histories(self, paths: Sequence[Path], patterns: Sequence[Path] | None) -> "Histories":
+        from vandalwatch_training.comments import RepairComments
+        from vandalwatch_training.users.histories import Histories
+
         return Histories(paths, self.differ, RepairComments(patterns or ()))

@@ -8,7 +8,7 @@ from itertools import takewhile
 import regex
 
 from vandalwatch.domain.groups import EvidenceKind, Sighting
-from vandalwatch.domain.users import is_address
+from vandalwatch.domain.users import is_address, page_owner
 
 Clue = tuple[EvidenceKind, str]
 
@@ -19,7 +19,6 @@ _PHRASES = 4  # Those with the lowest hashes, so that two copies of a long text 
 _SHORTEST_PHRASE_CHARS = 6
 _SHOWN_CHARS = 100
 _NETWORK_BITS = {4: 24, 6: 64}
-_USER_NAMESPACES = (2, 3)
 # Unlike those of `re`, these words hold their accents and vowel signs.
 _NOT_A_LETTER = regex.compile(r"[\W\d_]+")
 _WORD = regex.compile(r"\w+")
@@ -70,9 +69,7 @@ def _shared_start(parts: Sequence[Sequence[str]]) -> list[str]:
 
 def _host(sighting: Sighting) -> str | None:
     """Whose user page or talk page it is, unless it is the editor's own."""
-    if sighting.namespace not in _USER_NAMESPACES:
-        return None
-    owner = sighting.title.partition(":")[2].partition("/")[0]
+    owner = page_owner(sighting.title, sighting.namespace)
     return None if owner == sighting.user else owner
 
 

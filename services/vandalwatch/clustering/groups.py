@@ -42,7 +42,7 @@ def find_groups(
         return []
     numbers = {name: number for number, name in enumerate(sorted({sighting.user for sighting in seen}))}
     users = np.array([numbers[sighting.user] for sighting in seen])
-    meetings = find_meetings(seen, users, list(numbers))
+    meetings = find_meetings(seen, users, numbers)
     least_weight = WEAK_WEIGHT if seen[-1].timestamp - seen[0].timestamp >= _ACQUAINTANCE else STRONG_WEIGHT
     links = find_links(meetings, users, np.array([embeddings[name] for name in numbers]), least_weight)
     owners = _owners(links, len(numbers))

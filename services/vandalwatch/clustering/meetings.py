@@ -5,7 +5,7 @@ If other suspects come to a page at some rate, one of them is expected within a 
 itself, so that a weight does not change with what happens elsewhere on the wiki or years later.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,8 +48,8 @@ class Meetings:
     weight: NDArray[np.float32]
 
 
-def find_meetings(sightings: Sequence[Sighting], users: Numbers, names: Sequence[str]) -> Meetings:
-    """The sightings are in order of time, and `users` has the position of each one's author in `names`."""
+def find_meetings(sightings: Sequence[Sighting], users: Numbers, numbers: Mapping[str, int]) -> Meetings:
+    """The sightings are in order of time, and `users` has each one's author, as `numbers` counts them."""
     known: dict[Clue, int] = {}
     found = ((known.setdefault(clue, len(known)), position) for position, clue in clues(sightings))
     marks = np.fromiter(found, dtype=np.dtype((np.int64, 2)))
@@ -66,10 +66,9 @@ def find_meetings(sightings: Sequence[Sighting], users: Numbers, names: Sequence
     rates = _rates(places, clue * len(sightings) + user)
 
     kinds = np.array([KINDS.index(kind) for kind, _ in known], dtype=np.int8)[clue]
-    numbers = {name: number for number, name in enumerate(names)}
     hosts = np.array([numbers.get(value, -1) for _, value in known])[clue] == user
     guests = (kinds == KINDS.index(EvidenceKind.USER_PAGE)) & ~hosts
-    spellings = np.array([letters(name) for name in names], dtype=object)
+    spellings = np.array([letters(name) for name in numbers], dtype=object)
 
     parts = []
     for step in range(1, NEXT_VISITS + 1):

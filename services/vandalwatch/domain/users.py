@@ -11,6 +11,7 @@ WINDOW_EVENTS = 64
 WINDOW_DAYS = 365  # With 90, the many good users who come back after a pause look as new as any vandal.
 ADDRESS_WINDOW_DAYS = 7  # An address passes from one person to another.
 _QUIET_DAYS = 90
+_USER_NAMESPACES = (2, 3)
 
 # IPv4 (with the masked last part of early Wikipedia) or IPv6.
 _ADDRESS = re.compile(r"(\d{1,3}\.){3}(\d{1,3}|xxx)|([\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}")
@@ -24,6 +25,11 @@ def is_address(name: str) -> bool:
 def is_logged_out(name: str) -> bool:
     """An address or a temporary account."""
     return is_address(name) or _TEMPORARY.fullmatch(name) is not None
+
+
+def page_owner(title: str, namespace: int) -> str | None:
+    """The user whose user page or talk page this is, or a subpage of those."""
+    return title.partition(":")[2].partition("/")[0] if namespace in _USER_NAMESPACES else None
 
 
 def window_span(name: str) -> timedelta:

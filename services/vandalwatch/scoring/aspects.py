@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz
 
-from vandalwatch.domain.users import EventKind, UserEvent
+from vandalwatch.domain.users import EventKind, UserEvent, page_owner
 
 FEATURES = "users-2"
 
@@ -88,7 +88,7 @@ def _ramps(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _place(event: UserEvent, name: str) -> int:
-    if event.namespace in _OWN_PLACES and event.title.partition(":")[2].partition("/")[0] == name:
+    if page_owner(event.title, event.namespace) == name:
         return _OWN_PLACES[event.namespace]
     return _PLACES.get(event.namespace, _ELSEWHERE)
 

@@ -60,19 +60,15 @@ def edits(
     stand_ins = dict(map(_stand_in, tag_as or ()))
 
     from vandalwatch.cli.evaluation_views import print_report
-    from vandalwatch.diffing.differ import Differ
-    from vandalwatch.labeling.model import EditModel
-    from vandalwatch.models.bundle import EDIT_MODEL, load_bundles
-    from vandalwatch.runtime.settings import load_settings
+    from vandalwatch.cli.models import Models
     from vandalwatch_training.comments import RepairComments
     from vandalwatch_training.edit_corpus import read_examples
     from vandalwatch_training.evaluation.report import evaluate
     from vandalwatch_training.paper.baselines import fit_baselines
     from vandalwatch_training.paper.languages import StandInDiffer
 
-    settings = load_settings()
-    bundles = load_bundles(settings.model_dir)
-    differ = StandInDiffer(Differ.from_settings(settings, bundles), stand_ins)
+    models = Models()
+    differ = StandInDiffer(models.differ, stand_ins)
     comments = RepairComments(patterns or ())
     examples = read_examples(files, differ, comments, random.Random(seed) if paper else None, label)
     if not any(example.trusted for example in examples):
@@ -80,7 +76,7 @@ def edits(
     if paper:
         _rerun_paper(examples, differ, max_vandal_edits, seed, plot, as_json)
         return
-    model, baselines = EditModel(bundles[EDIT_MODEL]), None
+    model, baselines = models.edits, None
     if training_files:
         print_note("fitting the paper's CRFs and its forest")
         training = read_examples(training_files, differ, comments, random.Random(seed))

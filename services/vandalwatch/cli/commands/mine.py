@@ -24,15 +24,12 @@ def mine(
 ) -> None:
     """Find the vandalism that was repaired in page histories, and label its words, as training does."""
     from vandalwatch.cli.cases import case_line, print_case
+    from vandalwatch.cli.models import Models
     from vandalwatch.cli.reading import Reading
-    from vandalwatch.diffing.differ import Differ
-    from vandalwatch.models.bundle import load_bundles
-    from vandalwatch.runtime.settings import load_settings
     from vandalwatch_training.comments import RepairComments
     from vandalwatch_training.repairs import Fate, Miner
 
-    settings, reading, comments = load_settings(), Reading(files, wiki), RepairComments(patterns or ())
-    differ = Differ.from_settings(settings, load_bundles(settings.model_dir))
+    reading, comments, differ = Reading(files, wiki), RepairComments(patterns or ()), Models().differ
     with reading.progress_bar():
         cases = Miner(list(reading.revisions()), differ, comments).vandalism
     wanted = sample or (len(cases) if as_json else _SHOWN)
