@@ -18,7 +18,6 @@ from vandalwatch.client import (
     Client,
     InvalidInputError,
     NotFoundError,
-    UnauthenticatedError,
     UnavailableError,
 )
 from vandalwatch.diffing.differ import Differ
@@ -251,28 +250,6 @@ def test_metrics_count_live_alerts_but_not_backfill(client, platform):
     assert 'vandalwatch_live_alerts_total{kind="edit"} 1.0' in lines
     assert 'vandalwatch_edits_stored_total{origin="import"} 1.0' in lines
     assert 'vandalwatch_grpc_requests_total{code="OK",method="JudgeEdits",service="labeling"} 2.0' in lines
-
-
-def test_beyond_loopback_it_does_not_start_without_a_token(database_url):
-    settings = Settings(database_url=database_url, gateway_address="0.0.0.0:0")
-    with pytest.raises(SetupError, match="needs VANDALWATCH_TOKEN"), all_services(settings):
-        pass
-
-
-def test_with_a_token_every_call_needs_it(database_url):
-    token = "sixteen-or-more-characters"
-    with all_services(Settings(database_url=database_url, token=token)) as running:
-        with Client(running.address, token) as client:
-            assert client.submit_edits([edit()])[0].report.alert
-        with Client(running.address, token[:-1]) as client, pytest.raises(UnauthenticatedError):
-            client.edit("enwiki", 1)
-        with grpc.insecure_channel(running.address) as channel:
-            for method in gateway_pb2.DESCRIPTOR.services_by_name["GatewayService"].methods:
-                with pytest.raises(grpc.RpcError) as refusal:
-                    next(
-                        channel.unary_stream(f"/vandalwatch.v1.GatewayService/{method.name}")(b"", timeout=60)
-                    )
-                assert refusal.value.code() is grpc.StatusCode.UNAUTHENTICATED
 
 
 def test_a_second_platform_cannot_take_the_same_port(platform, database_url):

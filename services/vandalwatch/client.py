@@ -8,6 +8,7 @@
 import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, Self
 
 from vandalwatch.domain.alerts import (
@@ -21,8 +22,10 @@ from vandalwatch.domain.alerts import (
 )
 from vandalwatch.domain.edits import Edit, Revision
 from vandalwatch.domain.errors import (
+    ForbiddenError,
     InvalidInputError,
     NotFoundError,
+    OverloadedError,
     UnauthenticatedError,
     UnavailableError,
     VandalwatchError,
@@ -33,6 +36,7 @@ from vandalwatch.domain.users import UserReport
 from vandalwatch.domain.verdicts import EditReport, EditResult
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer
 from vandalwatch.runtime.settings import load_settings
+from vandalwatch.runtime.tls import channel_credentials
 from vandalwatch.runtime.wire import compose, decode, decode_all, encode, encode_all
 from vandalwatch.v1 import alerts_pb2, edits_pb2
 from vandalwatch.v1 import gateway_pb2 as pb
@@ -50,9 +54,11 @@ __all__ = [
     "Edit",
     "EditReport",
     "EditResult",
+    "ForbiddenError",
     "Group",
     "InvalidInputError",
     "NotFoundError",
+    "OverloadedError",
     "UnauthenticatedError",
     "UnavailableError",
     "UserReport",
@@ -66,12 +72,23 @@ _RECONNECT_PAUSE_S = 0.5
 
 class Client:
     def __init__(
-        self, address: str | None = None, token: str | None = None, timeout_s: float = DEFAULT_TIMEOUT_S
+        self,
+        address: str | None = None,
+        token: str | None = None,
+        timeout_s: float = DEFAULT_TIMEOUT_S,
+        tls: bool | Path | None = None,
     ) -> None:
-        """The address and the token default to VANDALWATCH_GATEWAY_ADDRESS and VANDALWATCH_TOKEN."""
+        """`tls` is whether to use TLS, or the file of the authority to trust. Settings fill in what is None."""
         settings = load_settings()
+        if tls is not None:
+            authority = None if isinstance(tls, bool) else Path(tls)
+            settings = settings.model_copy(update={"tls": bool(tls), "tls_ca": authority, "tls_cert": None})
         self._peer = Peer(
-            "the gateway", address or settings.gateway_address, token or settings.token_text(), timeout_s
+            "the gateway",
+            address or settings.gateway_address,
+            lambda: token or settings.token_text(),
+            channel_credentials(settings),
+            timeout_s,
         )
         self._stub = GatewayServiceStub(self._peer.channel)
 

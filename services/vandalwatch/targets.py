@@ -3,9 +3,9 @@
 import gc
 import importlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import structlog
 
@@ -13,9 +13,11 @@ from vandalwatch.domain.errors import SetupError
 from vandalwatch.models.bundle import load_bundles
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer
-from vandalwatch.runtime.server import require_safe, serving
+from vandalwatch.runtime.server import Listener, require_safe, serving
 from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.settings import MAX_PORT, Settings, split_address
+from vandalwatch.runtime.tls import channel_credentials, server_credentials
+from vandalwatch.runtime.tokens import Keyring
 from vandalwatch.store import models, schema
 from vandalwatch.store.database import Database
 from vandalwatch.store.embedded import embedded_database
@@ -31,6 +33,9 @@ _METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves bot
 class Running:
     address: str
     metrics_port: int
+    # How this process itself calls the gateway of `all_services`, without TLS.
+    inner_address: str
+    inner_token: str | None = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -69,44 +74,54 @@ def one_service(name: str, settings: Settings, listen: str | None = None) -> Ite
         raise SetupError(f"there is no service {name!r}; choose one of {', '.join(sorted(SERVICES))}")
     if settings.database_url is None:
         raise SetupError("`serve` needs VANDALWATCH_DATABASE_URL; only `run` has the embedded database")
-    with _started({name: listen or settings.address_of(name)}, settings) as running:
+    listener = Listener(listen or settings.address_of(name), server_credentials(settings))
+    with _started({name: [listener]}, settings, Keyring(settings)) as running:
         yield running
 
 
 @contextmanager
 def all_services(settings: Settings) -> Iterator[Running]:
-    """Only the gateway has a fixed address. The others take free ports on loopback."""
-    addresses = dict.fromkeys(SERVICES, "127.0.0.1:0") | {"gateway": settings.gateway_address}
-    with _started(addresses, settings) as running:
+    """Only the gateway has a fixed address, and TLS. What stays in the process uses free ports on loopback."""
+    inner = Listener("127.0.0.1:0")
+    outer = Listener(settings.gateway_address, server_credentials(settings))
+    listeners = {name: [inner] for name in SERVICES} | {"gateway": [outer, inner]}
+    with _started(listeners, settings, Keyring(settings, one_process=True)) as running:
         yield running
 
 
 @contextmanager
-def _started(listen: Mapping[str, str], settings: Settings) -> Iterator[Running]:
-    token, metrics = settings.token_text(), Metrics()
+def _started(
+    listen: Mapping[str, Sequence[Listener]], settings: Settings, keyring: Keyring
+) -> Iterator[Running]:
+    metrics, bound = Metrics(), dict[str, list[str]]()
     *_, front = listen
-    require_safe(listen[front], token)
-    bound: dict[str, str] = {}
+    require_safe(listen[front][0].address, keyring)
     with ExitStack() as stack:
 
         def peer(name: str) -> Peer:
-            connected = Peer(f"the {name} service", bound.get(name) or settings.address_of(name), token)
+            keyring.require_own_token()
+            address, tls = (
+                (bound[name][-1], None)
+                if name in bound
+                else (settings.address_of(name), channel_credentials(settings))
+            )
+            connected = Peer(f"the {name} service", address, keyring.own_token, tls)
             stack.callback(connected.close)
             return connected
 
         database = stack.enter_context(open_database(settings))
         # One replica among many must not change the models under the others.
         bring_up_to_date(database, settings, replace_models=len(listen) > 1)
-        for name, address in listen.items():
-            context = Context(settings, database, metrics, peer, threading.Event())
+        for name, listeners in listen.items():
+            context = Context(settings, database, metrics, keyring, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.
             service = importlib.import_module(f"vandalwatch.{name}.servicer").build(context)
-            bound[name] = stack.enter_context(serving(name, service, context, address, token))
-        host, port = split_address(listen[front])
+            bound[name] = stack.enter_context(serving(name, service, context, listeners))
+        host, port = split_address(listen[front][0].address)
         metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
         gc.freeze()  # Else each full collection walks the libraries' million objects, and calls wait.
         log.info("serving metrics", port=metrics_port)
-        yield Running(bound[front], metrics_port)
+        yield Running(bound[front][0], metrics_port, bound[front][-1], keyring.own_token())
 
 
 def _metrics_port(settings: Settings, grpc_port: int) -> int:

@@ -53,4 +53,4 @@ def _regroup(transaction: Transaction, wiki: str) -> int:
 def build(context: Context) -> Service:
     servicer = ClusteringServicer(context.database, context.metrics)
     register = partial(clustering_pb2_grpc.add_ClusteringServiceServicer_to_server, servicer)
-    return Service(register, Chore(servicer.refresh_marked, _REFRESH_PAUSE_S))
+    return Service(register, [Chore(servicer.refresh_marked, _REFRESH_PAUSE_S)])

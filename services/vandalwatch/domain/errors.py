@@ -17,8 +17,16 @@ class UnavailableError(VandalwatchError):
     """A service or the database is down, busy or too slow; the same call may work later."""
 
 
+class OverloadedError(UnavailableError):
+    """A service has all the calls that it can take."""
+
+
 class UnauthenticatedError(VandalwatchError):
     """The token is missing or wrong."""
+
+
+class ForbiddenError(VandalwatchError):
+    """The token's role does not allow the call."""
 
 
 class SetupError(VandalwatchError):

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 
 from vandalwatch.domain.alerts import AlertChange, AlertFilter
-from vandalwatch.domain.errors import InvalidInputError, UnavailableError
+from vandalwatch.domain.errors import InvalidInputError, OverloadedError, UnavailableError
 from vandalwatch.gateway.lookups import parse_position
 from vandalwatch.store import alerts
 from vandalwatch.store.database import Database
@@ -21,7 +21,7 @@ class Feed:
 
     def watch(self, wanted: AlertFilter, cursor: str, listening: Callable[[], bool]) -> Iterator[AlertChange]:
         if not self._places.acquire(blocking=False):
-            raise UnavailableError(f"this gateway already has its limit of {MAX_WATCHERS} watchers")
+            raise OverloadedError(f"this gateway already has its limit of {MAX_WATCHERS} watchers")
         try:
             yield from self._follow(wanted, self._start(cursor), listening)
         finally:

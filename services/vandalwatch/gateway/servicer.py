@@ -11,6 +11,7 @@ from vandalwatch.gateway.feed import Feed
 from vandalwatch.gateway.lookups import Lookups
 from vandalwatch.runtime.peers import Peer
 from vandalwatch.runtime.service import Context, Service
+from vandalwatch.runtime.tokens import Role
 from vandalwatch.runtime.wire import decode, encode
 from vandalwatch.v1 import alerts_pb2, gateway_pb2_grpc, users_pb2, verdicts_pb2
 from vandalwatch.v1 import gateway_pb2 as pb
@@ -18,6 +19,10 @@ from vandalwatch.v1 import intake_pb2 as intake
 from vandalwatch.v1.ingestion_pb2_grpc import IngestionServiceStub
 
 Call = grpc.ServicerContext
+
+_ROLES = dict.fromkeys(
+    ("ScoreEdits", "ListAlerts", "WatchAlerts", "GetEdit", "GetUser", "ListGroups"), Role.READ
+)
 
 
 class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
@@ -76,4 +81,4 @@ class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
 def build(context: Context) -> Service:
     feed = Feed(context.database, context.stopping)
     servicer = GatewayServicer(context.peer("ingestion"), Lookups(context.database), feed)
-    return Service(partial(gateway_pb2_grpc.add_GatewayServiceServicer_to_server, servicer))
+    return Service(partial(gateway_pb2_grpc.add_GatewayServiceServicer_to_server, servicer), roles=_ROLES)

@@ -1,26 +1,36 @@
-"""What happens around every call: the token check, the deadline, status codes, metrics and logs."""
+"""What happens around every call: the token check, the gate, the deadline, status codes, metrics and logs."""
 
-import hmac
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import grpc
 import structlog
 
-from vandalwatch.domain.errors import UnavailableError, VandalwatchError
-from vandalwatch.runtime.metrics import Metrics
+from vandalwatch.domain.errors import (
+    ForbiddenError,
+    InvalidInputError,
+    UnauthenticatedError,
+    UnavailableError,
+    VandalwatchError,
+)
+from vandalwatch.runtime.gate import Gate
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, caller_deadline
+from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.statuses import code_of
+from vandalwatch.runtime.tokens import Role
 
 log = structlog.get_logger(__name__)
 
+_REFLECTION = {"ServerReflectionInfo": Role.READ}
+
 
 class Interceptor(grpc.ServerInterceptor):
-    def __init__(self, service: str, token: str | None, metrics: Metrics) -> None:
-        self._service, self._metrics = service, metrics
-        self._expected = f"Bearer {token}".encode() if token else None
+    def __init__(self, service: str, roles: Mapping[str, Role], context: Context) -> None:
+        self._service, self._roles = service, {**roles, **_REFLECTION}
+        self._keyring, self._metrics, self._gate = context.keyring, context.metrics, Gate()
 
     def intercept_service(self, continuation: Callable[[Any], Any], handler_call_details: Any) -> Any:
         path = handler_call_details.method
@@ -29,38 +39,60 @@ class Interceptor(grpc.ServerInterceptor):
         if handler is None or path.startswith("/grpc.health."):
             return handler
         method = path.rpartition("/")[2]
-        if not self._allows(dict(handler_call_details.invocation_metadata)):
-            self._metrics.requests.labels(self._service, method, "UNAUTHENTICATED").inc()
-            return grpc.stream_stream_rpc_method_handler(_refuse)
-        if handler.unary_unary:
-            return handler._replace(unary_unary=self._unary(handler.unary_unary, method))
-        if handler.unary_stream:
-            return handler._replace(unary_stream=self._streaming(handler.unary_stream, method))
-        return handler
+        header = dict(handler_call_details.invocation_metadata).get("authorization", "")
+        authorise = partial(self._authorise, method, header.removeprefix("Bearer "))
+        # Served as if requests were streamed, which looks the same on the wire. Then gRPC takes a request
+        # into memory only when we ask for it, and not from a stranger or a caller who has to wait.
+        serve = self._streaming if handler.response_streaming else self._unary
+        kind = "stream_stream" if handler.response_streaming else "stream_unary"
+        return handler._replace(request_streaming=True, **{kind: partial(serve, handler, method, authorise)})
 
-    def _allows(self, metadata: dict[str, str]) -> bool:
-        return self._expected is None or hmac.compare_digest(
-            metadata.get("authorization", "").encode(), self._expected
-        )
+    def _authorise(self, method: str, token: str) -> None:
+        caller, needed = self._keyring.caller(token), self._roles.get(method, Role.ADMIN)
+        if caller is None:
+            raise UnauthenticatedError("the token is missing or wrong; set VANDALWATCH_TOKEN")
+        if caller.role < needed:
+            raise ForbiddenError(
+                f"{method} needs the role {needed.name.lower()}, "
+                f"and the token named {caller.name} has {caller.role.name.lower()}"
+            )
 
-    def _unary(self, behaviour: Callable[..., Any], method: str) -> Callable[..., Any]:
-        def serve(request: Any, context: grpc.ServicerContext) -> Any:
-            # A call that comes with no deadline gets ours, and the calls that it makes inherit it.
-            caller_deadline.set(time.monotonic() + min(context.time_remaining() or 0.0, DEFAULT_TIMEOUT_S))
+    def _unary(
+        self,
+        handler: Any,
+        method: str,
+        authorise: Callable[[], None],
+        requests: Iterator[Any],
+        context: grpc.ServicerContext,
+    ) -> Any:
+        # A call that comes with no deadline gets ours, and the calls that it makes inherit it.
+        patience_s = min(context.time_remaining() or 0.0, DEFAULT_TIMEOUT_S)
+        caller_deadline.set(time.monotonic() + patience_s)
+        with self._answering(context, method):
+            authorise()
             with (
                 self._metrics.request_seconds.labels(self._service, method).time(),
-                self._answering(context, method),
+                self._gate.admitted(method, patience_s),
             ):
-                return behaviour(request, context)
+                return handler.unary_unary(_only(requests), context)
 
-        return serve
-
-    def _streaming(self, behaviour: Callable[..., Any], method: str) -> Callable[..., Any]:
-        def serve(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with self._answering(context, method):
-                yield from behaviour(request, context)
-
-        return serve
+    def _streaming(
+        self,
+        handler: Any,
+        method: str,
+        authorise: Callable[[], None],
+        requests: Iterator[Any],
+        context: grpc.ServicerContext,
+    ) -> Iterator[Any]:
+        with self._answering(context, method):
+            authorise()
+            if handler.request_streaming:
+                responses = handler.stream_stream(requests, context)
+            else:
+                responses = handler.unary_stream(_only(requests), context)
+            for response in responses:
+                authorise()  # The token may have been withdrawn since.
+                yield response
 
     @contextmanager
     def _answering(self, context: grpc.ServicerContext, method: str) -> Iterator[None]:
@@ -70,9 +102,12 @@ class Interceptor(grpc.ServerInterceptor):
         except VandalwatchError as error:
             code = code_of(error)
             # Other errors may quote a name or a title, which is for the caller alone.
-            cause = str(error) if isinstance(error, UnavailableError) else None
+            cause = str(error) if isinstance(error, UnavailableError | ForbiddenError) else None
             log.info("call refused", service=self._service, method=method, code=code.name, cause=cause)
             context.abort(code, str(error))
+        except grpc.RpcError:
+            code = grpc.StatusCode.CANCELLED  # gRPC has ended the call before its request was in.
+            raise
         except Exception:
             code = grpc.StatusCode.INTERNAL
             log.exception("call failed", service=self._service, method=method)
@@ -81,5 +116,8 @@ class Interceptor(grpc.ServerInterceptor):
             self._metrics.requests.labels(self._service, method, code.name).inc()
 
 
-def _refuse(_requests: object, context: grpc.ServicerContext) -> None:
-    context.abort(grpc.StatusCode.UNAUTHENTICATED, "the token is missing or wrong; set VANDALWATCH_TOKEN")
+def _only(requests: Iterator[Any]) -> Any:
+    request = next(requests, None)
+    if request is None:
+        raise InvalidInputError("the call brought no request")
+    return request

@@ -1,7 +1,7 @@
 """Calls to another service: each has a deadline and the token, and fails with a domain error."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -18,7 +18,16 @@ MAX_REQUEST_BYTES = 4 * MAX_TEXT_BYTES  # Two texts at the limit, with a batch a
 # When, on the monotonic clock, the call that this thread serves must be answered.
 caller_deadline: ContextVar[float] = ContextVar("caller_deadline", default=float("inf"))
 
+PING_MS = 5000
+# A frozen process or a lost machine closes no connection. Pings find that out, and calls go to the others.
+KEEPALIVE = (
+    ("grpc.keepalive_time_ms", 2 * PING_MS),
+    ("grpc.keepalive_timeout_ms", 2 * PING_MS),
+    ("grpc.http2.ping_timeout_ms", 2 * PING_MS),
+    ("grpc.http2.max_pings_without_data", 0),
+)
 _OPTIONS = (
+    *KEEPALIVE,
     ("grpc.max_receive_message_length", -1),
     ("grpc.enable_http_proxy", 0),  # A proxy for the web must not see calls between our services.
     ("grpc.lb_policy_name", "round_robin"),
@@ -33,12 +42,18 @@ Response = TypeVar("Response")
 
 class Peer:
     def __init__(
-        self, name: str, address: str, token: str | None, timeout_s: float = DEFAULT_TIMEOUT_S
+        self,
+        name: str,
+        address: str,
+        token: Callable[[], str | None],
+        tls: grpc.ChannelCredentials | None,
+        timeout_s: float = DEFAULT_TIMEOUT_S,
     ) -> None:
-        self.channel = grpc.insecure_channel(address, options=_OPTIONS)
+        self.channel = (
+            grpc.secure_channel(address, tls, _OPTIONS) if tls else grpc.insecure_channel(address, _OPTIONS)
+        )
         self._label = f"{name} at {address}"
-        self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
-        self._timeout_s = timeout_s
+        self._token, self._timeout_s = token, timeout_s
 
     def call(self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
         if (size := request.ByteSize()) > MAX_REQUEST_BYTES:
@@ -47,7 +62,7 @@ class Peer:
             )
         timeout_s = min(self._timeout_s, caller_deadline.get() - time.monotonic())
         try:
-            return method(request, timeout=timeout_s, metadata=self._metadata)
+            return method(request, timeout=timeout_s, metadata=self._metadata())
         except grpc.RpcError as error:
             raise self._translated(error) from error
 
@@ -55,7 +70,7 @@ class Peer:
         self, method: "grpc.UnaryStreamMultiCallable[Request, Response]", request: Request
     ) -> Generator[Response]:
         """A stream has no deadline, and ends when the generator is closed."""
-        responses = method(request, metadata=self._metadata)
+        responses = method(request, metadata=self._metadata())
         try:
             yield from responses
         except grpc.RpcError as error:
@@ -65,6 +80,10 @@ class Peer:
 
     def close(self) -> None:
         self.channel.close()
+
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        token = self._token()
+        return (("authorization", f"Bearer {token}"),) if token else ()
 
     def _translated(self, error: grpc.RpcError) -> VandalwatchError:
         return error_of(error.code(), error.details() or "", self._label)

@@ -2,9 +2,10 @@
 
 import importlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import grpc
 import structlog
@@ -13,34 +14,44 @@ from grpc_reflection.v1alpha import reflection
 
 from vandalwatch.domain.errors import SetupError, VandalwatchError
 from vandalwatch.runtime.interceptor import Interceptor
-from vandalwatch.runtime.peers import MAX_REQUEST_BYTES
+from vandalwatch.runtime.peers import KEEPALIVE, MAX_REQUEST_BYTES, PING_MS
 from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.settings import is_loopback, split_address
+from vandalwatch.runtime.tokens import Keyring
 
 log = structlog.get_logger(__name__)
 
-MAX_CALLS = 128  # Each has a thread. One more gets RESOURCE_EXHAUSTED.
+MAX_CALLS = 320  # Each has a thread. There is room for all that the gate and the watchers' limit let in.
 DRAIN_S = 25  # Inside the 30 s that Kubernetes allows by default.
 _OPTIONS = (
+    *KEEPALIVE,
+    ("grpc.http2.min_ping_interval_without_data_ms", PING_MS),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
     ("grpc.so_reuseport", 0),  # Else two platforms on one port would silently share its callers.
 )
 
 
-def require_safe(address: str, token: str | None) -> None:
-    if token is None and not is_loopback(split_address(address)[0]):
+class Listener(NamedTuple):
+    address: str
+    tls: grpc.ServerCredentials | None = None
+
+
+def require_safe(address: str, keyring: Keyring) -> None:
+    if not keyring.guarded and not is_loopback(split_address(address)[0]):
         raise SetupError(
-            f"alerts name people, so listening on {address}, beyond loopback, needs VANDALWATCH_TOKEN"
+            f"alerts name people, so listening on {address}, beyond loopback, "
+            "needs VANDALWATCH_TOKEN or VANDALWATCH_TOKENS_FILE"
         )
 
 
 @contextmanager
-def serving(name: str, service: Service, context: Context, address: str, token: str | None) -> Iterator[str]:
-    """Gives the address that is listened on. Leaving fails the health check, then lets calls finish."""
-    require_safe(address, token)
+def serving(
+    name: str, service: Service, context: Context, listeners: Sequence[Listener]
+) -> Iterator[list[str]]:
+    """Gives the addresses that are listened on. Leaving fails the health check, then lets calls finish."""
     server = grpc.server(
         ThreadPoolExecutor(MAX_CALLS, thread_name_prefix=name),
-        interceptors=[Interceptor(name, token, context.metrics)],
+        interceptors=[Interceptor(name, service.roles, context)],
         options=_OPTIONS,
         maximum_concurrent_rpcs=MAX_CALLS,
     )
@@ -52,34 +63,52 @@ def serving(name: str, service: Service, context: Context, address: str, token: 
     checks.set(full_name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection([full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-    try:
-        bound = f"{address.rpartition(':')[0]}:{server.add_insecure_port(address)}"
-    except RuntimeError as error:
-        raise SetupError(
-            f"cannot listen on {address}: is it in use? Set VANDALWATCH_{name.upper()}_ADDRESS to another"
-        ) from error
-    chores = threading.Thread(target=_repeat, args=(name, service.chore, context), name=name, daemon=True)
-    chores.start()
+    bound = [_listen(server, name, listener, context.keyring) for listener in listeners]
+    chores = [
+        threading.Thread(target=_repeat, args=(name, chore, context), name=name, daemon=True)
+        for chore in service.chores
+    ]
+    for chore in chores:
+        chore.start()
     server.start()
     try:
-        log.info("serving", service=name, address=bound)
+        log.info("serving", service=name, address=bound[0])
         yield bound
     finally:
         log.info("draining", service=name)
         checks.enter_graceful_shutdown()
         context.stopping.set()
         server.stop(DRAIN_S).wait()
-        chores.join(DRAIN_S)
+        for chore in chores:
+            chore.join(DRAIN_S)
         log.info("stopped", service=name)
 
 
-def _repeat(name: str, chore: Chore | None, context: Context) -> None:
-    while chore and not context.stopping.is_set():
-        try:
-            if chore.work():
-                continue
-        except Exception as error:
-            context.metrics.chore_failures.labels(name).inc()
-            unforeseen = not isinstance(error, VandalwatchError)
-            log.warning("background work failed", service=name, cause=str(error), exc_info=unforeseen)
-        context.stopping.wait(chore.pause_s)
+def _listen(server: grpc.Server, name: str, listener: Listener, keyring: Keyring) -> str:
+    address, tls = listener
+    require_safe(address, keyring)
+    try:
+        port = server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise SetupError(
+            f"cannot listen on {address}: is it in use? Set VANDALWATCH_{name.upper()}_ADDRESS to another"
+        ) from error
+    return f"{address.rpartition(':')[0]}:{port}"
+
+
+def _repeat(name: str, chore: Chore, context: Context) -> None:
+    while not context.stopping.is_set():
+        if not _attempt(name, chore.work, context):
+            context.stopping.wait(chore.pause_s)
+    if chore.finish:
+        _attempt(name, chore.finish, context)
+
+
+def _attempt(name: str, work: Callable[[], bool | None], context: Context) -> bool:
+    try:
+        return bool(work())
+    except Exception as error:
+        context.metrics.chore_failures.labels(name).inc()
+        unforeseen = not isinstance(error, VandalwatchError)
+        log.warning("background work failed", service=name, cause=str(error), exc_info=unforeseen)
+        return False

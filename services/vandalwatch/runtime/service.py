@@ -1,14 +1,15 @@
 """What a service is given, and what it gives back to be served."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import grpc
 
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer
 from vandalwatch.runtime.settings import Settings
+from vandalwatch.runtime.tokens import Keyring, Role
 from vandalwatch.store.database import Database
 
 
@@ -17,6 +18,7 @@ class Context:
     settings: Settings
     database: Database
     metrics: Metrics
+    keyring: Keyring
     peer: Callable[[str], Peer]  # Connects to the service of that name.
     stopping: threading.Event  # Set when the drain begins, so that endless work can end.
 
@@ -27,9 +29,11 @@ class Chore:
 
     work: Callable[[], bool]
     pause_s: float
+    finish: Callable[[], None] | None = None  # Done once, when the service stops.
 
 
 @dataclass(frozen=True)
 class Service:
     register: Callable[[grpc.Server], None]
-    chore: Chore | None = None
+    chores: Sequence[Chore] = ()
+    roles: Mapping[str, Role] = field(default_factory=dict)  # A method that is not named needs an admin.

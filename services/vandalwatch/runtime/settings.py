@@ -15,6 +15,8 @@ from vandalwatch.domain.errors import SetupError
 _PREFIX = "VANDALWATCH_"
 _ADDRESS = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[\w.-]+)):(?P<port>\d{1,5})")
 MAX_PORT = 65_535
+TOKEN_PATTERN = re.compile(r"[!-~]{16,}")
+TOKEN_FORM = "must be at least 16 printable ASCII characters, with no spaces"
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -42,13 +44,13 @@ def _checked_address(address: str) -> str:
 def _checked_token(token: SecretStr) -> SecretStr:
     # A secret that is read from a file often ends in a line break.
     text = token.get_secret_value().strip()
-    if not re.fullmatch(r"[!-~]{16,}", text):
-        raise ValueError("must be at least 16 printable ASCII characters, with no spaces")
+    if not TOKEN_PATTERN.fullmatch(text):
+        raise ValueError(TOKEN_FORM)
     return SecretStr(text)
 
 
 Address = Annotated[str, AfterValidator(_checked_address)]
-Folder = Annotated[Path, BeforeValidator(os.path.expanduser)]
+Place = Annotated[Path, BeforeValidator(os.path.expanduser)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
@@ -56,14 +58,20 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
     database_url: SecretStr | None = None
-    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
-    postgres_bin: Folder | None = None
-    model_dir: Folder | None = None
+    data_dir: Place = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
+    postgres_bin: Place | None = None
+    model_dir: Place | None = None
     tagger: Annotated[Literal["crf", "stanza"], BeforeValidator(str.lower)] = "crf"
-    stanza_dir: Folder | None = None
-    token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
+    stanza_dir: Place | None = None
     log_level: LogLevel | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=MAX_PORT)
+
+    token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
+    tokens_file: Place | None = None
+    tls: bool = False
+    tls_cert: Place | None = None
+    tls_key: Place | None = None
+    tls_ca: Place | None = None
 
     gateway_address: Address = "127.0.0.1:50051"
     ingestion_address: Address = "127.0.0.1:50052"

@@ -3,9 +3,11 @@
 from grpc import StatusCode
 
 from vandalwatch.domain.errors import (
+    ForbiddenError,
     InternalError,
     InvalidInputError,
     NotFoundError,
+    OverloadedError,
     SetupError,
     UnauthenticatedError,
     UnavailableError,
@@ -17,6 +19,8 @@ _CODES: dict[type[VandalwatchError], StatusCode] = {
     NotFoundError: StatusCode.NOT_FOUND,
     UnavailableError: StatusCode.UNAVAILABLE,
     UnauthenticatedError: StatusCode.UNAUTHENTICATED,
+    OverloadedError: StatusCode.RESOURCE_EXHAUSTED,
+    ForbiddenError: StatusCode.PERMISSION_DENIED,
     SetupError: StatusCode.FAILED_PRECONDITION,
     InternalError: StatusCode.INTERNAL,
 }
@@ -28,7 +32,9 @@ def code_of(error: VandalwatchError) -> StatusCode:
 
 
 def error_of(code: StatusCode, details: str, peer: str) -> VandalwatchError:
-    if code in (StatusCode.DEADLINE_EXCEEDED, StatusCode.RESOURCE_EXHAUSTED, StatusCode.CANCELLED):
+    if code is StatusCode.RESOURCE_EXHAUSTED:
+        return OverloadedError(f"{peer} is too busy ({details})")
+    if code in (StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED):
         return UnavailableError(f"{peer} is too busy or too slow ({details})")
     if code is StatusCode.UNAVAILABLE:
         return UnavailableError(f"{peer} is not available ({details})")

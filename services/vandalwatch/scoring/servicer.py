@@ -48,4 +48,4 @@ def build(context: Context) -> Service:
         model = UserModel(current_bundles(transaction, USER_MODEL)[USER_MODEL])
     scorer = Scorer(context.database, model, context.metrics)
     register = partial(scoring_pb2_grpc.add_ScoringServiceServicer_to_server, ScoringServicer(scorer))
-    return Service(register, Chore(scorer.sweep, _SWEEP_PAUSE_S))
+    return Service(register, [Chore(scorer.sweep, _SWEEP_PAUSE_S)])

@@ -44,7 +44,10 @@ def run(
     settings, reading = load_settings(), Reading(sources or [], wiki)
     configure_logs(settings.log_level or "warning")
     print_note("Starting" if settings.database_url else f"Starting, with the database in {settings.data_dir}")
-    with all_services(settings) as running, Client(running.address) as client:
+    with (
+        all_services(settings) as running,
+        Client(running.inner_address, running.inner_token, tls=False) as client,
+    ):
         print_note(f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}.")
         if sources:
             try:
