@@ -10,16 +10,27 @@ from support.inputs import edit
 from vandalwatch.domain.alerts import AlertChange, AlertFilter, AlertPage
 from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import Edit, Revision
+from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.groups import GroupPage
 from vandalwatch.domain.imports import BatchReceipt, ImportState
 from vandalwatch.domain.users import UserReport
 from vandalwatch.domain.verdicts import EditResult
 from vandalwatch.runtime.wire import decode, encode
-from vandalwatch.v1 import alerts_pb2, diffs_pb2, edits_pb2, gateway_pb2, intake_pb2, users_pb2, verdicts_pb2
+from vandalwatch.v1 import (
+    alerts_pb2,
+    diffs_pb2,
+    edits_pb2,
+    facts_pb2,
+    gateway_pb2,
+    intake_pb2,
+    users_pb2,
+    verdicts_pb2,
+)
 
 PAIRS = [
     (Edit, edits_pb2.Edit),
     (Revision, edits_pb2.Revision),
+    (Facts, facts_pb2.Facts),
     (Diff, diffs_pb2.Diff),
     (EditResult, verdicts_pb2.EditResult),
     (UserReport, users_pb2.UserReport),

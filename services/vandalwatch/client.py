@@ -20,7 +20,8 @@ from vandalwatch.domain.alerts import (
     AlertPage,
     AlertStatus,
 )
-from vandalwatch.domain.edits import Edit, Revision
+from vandalwatch.domain.blocks import Block, BlockAction
+from vandalwatch.domain.edits import Edit, Hidden, Revision
 from vandalwatch.domain.errors import (
     ForbiddenError,
     InvalidInputError,
@@ -30,15 +31,17 @@ from vandalwatch.domain.errors import (
     UnavailableError,
     VandalwatchError,
 )
+from vandalwatch.domain.facts import Facts, Hiding, PageAction, PageEvent
+from vandalwatch.domain.following import SourceState
 from vandalwatch.domain.groups import Group, GroupPage
 from vandalwatch.domain.imports import BatchReceipt, ImportState
-from vandalwatch.domain.users import UserReport
+from vandalwatch.domain.users import Editor, UserReport
 from vandalwatch.domain.verdicts import EditReport, EditResult
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer
 from vandalwatch.runtime.settings import load_settings
 from vandalwatch.runtime.tls import channel_credentials
 from vandalwatch.runtime.wire import compose, decode, decode_all, encode, encode_all
-from vandalwatch.v1 import alerts_pb2, edits_pb2
+from vandalwatch.v1 import alerts_pb2, edits_pb2, facts_pb2
 from vandalwatch.v1 import gateway_pb2 as pb
 from vandalwatch.v1 import intake_pb2 as intake
 from vandalwatch.v1.gateway_pb2_grpc import GatewayServiceStub
@@ -50,15 +53,24 @@ __all__ = [
     "AlertKind",
     "AlertOrder",
     "AlertStatus",
+    "Block",
+    "BlockAction",
     "Client",
     "Edit",
     "EditReport",
     "EditResult",
+    "Editor",
+    "Facts",
     "ForbiddenError",
     "Group",
+    "Hidden",
+    "Hiding",
     "InvalidInputError",
     "NotFoundError",
     "OverloadedError",
+    "PageAction",
+    "PageEvent",
+    "SourceState",
     "UnauthenticatedError",
     "UnavailableError",
     "UserReport",
@@ -78,7 +90,7 @@ class Client:
         timeout_s: float = DEFAULT_TIMEOUT_S,
         tls: bool | Path | None = None,
     ) -> None:
-        """`tls` is whether to use TLS, or the file of the authority to trust. Settings fill in what is None."""
+        """`tls` is whether to use TLS, or the authority to trust. Settings fill in what is None."""
         settings = load_settings()
         if tls is not None:
             authority = None if isinstance(tls, bool) else Path(tls)
@@ -108,6 +120,11 @@ class Client:
     def submit_edits(self, edits: Iterable[Edit]) -> list[EditResult]:
         """Judges and stores up to 1,000 live edits. After an error it is safe to submit them again."""
         return self._each_answered(self._stub.SubmitEdits, intake.SubmitEditsRequest(), edits)
+
+    def submit_facts(self, facts: Facts) -> None:
+        """Reports up to 1,000 blocks, hidings, moves and deletions of one wiki. It is safe to repeat."""
+        request = intake.SubmitFactsRequest(facts=encode(facts, facts_pb2.Facts))
+        self._peer.call(self._stub.SubmitFacts, request)
 
     def _each_answered(self, method: Any, request: Any, edits: Iterable[Edit]) -> list[EditResult]:
         """An edit that cannot even be sent gets its own error too."""
@@ -171,6 +188,15 @@ class Client:
                     request.cursor = response.cursor
                     yield decode(response, AlertChange)
             time.sleep(_RECONNECT_PAUSE_S)
+
+    def sources(self) -> list[SourceState]:
+        return decode_all(
+            self._peer.call(self._stub.ListSources, pb.ListSourcesRequest()).sources, SourceState
+        )
+
+    def retry_edits(self, wiki: str) -> int:
+        """Has a followed wiki asked again for the edits that got no score, and counts them."""
+        return self._peer.call(self._stub.RetryEdits, compose(pb.RetryEditsRequest, wiki=wiki)).queued
 
     def checkpoint(self, source: str) -> int:
         """How many revisions from the start of an imported source are committed."""

@@ -9,8 +9,8 @@ from vandalwatch.diffing.differ import Differ
 from vandalwatch.domain.edits import EditKey, Revision, describe_clash
 from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
 from vandalwatch.domain.records import EditRecord, events_by_user
-from vandalwatch.domain.users import EventKind, UserKey, UserReport
-from vandalwatch.domain.verdicts import NO_TEXT, SOUND_SCORE, EditReport
+from vandalwatch.domain.users import EventKind, UserKey, UserReport, account_kind
+from vandalwatch.domain.verdicts import SOUND_SCORE, EditReport, textless
 from vandalwatch.ingestion.batches import BATCH_EDITS, batches
 from vandalwatch.ingestion.reverts import page_histories, settled
 from vandalwatch.labeling.model import EditModel
@@ -68,7 +68,7 @@ def judge_revisions(
     for batch in batches(revisions, batch_size):
         verdicts = iter(model.judge([(r.info, differ.diff(r.change)) for r in batch if r.change], explain))
         for revision in batch:
-            record = EditRecord.of(revision, next(verdicts) if revision.change else NO_TEXT)
+            record = EditRecord.of(revision, next(verdicts) if revision.change else textless(revision))
             known = records.get(record.info.key)
             records[record.info.key] = known.filled_from(record) if known else record
             if known and known.info.clashes_with(record.info):
@@ -94,6 +94,7 @@ def _user_report(user: UserKey, scored: Scored, model: str) -> UserReport:
         first_alert_time=next((score.event.timestamp for score in scored.scores if score.flagged), None),
         model=model,
         explanation=scored.explanation,
+        account=account_kind(user.name),
     )
 
 

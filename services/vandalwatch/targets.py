@@ -18,7 +18,7 @@ from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.settings import MAX_PORT, Settings, split_address
 from vandalwatch.runtime.tls import channel_credentials, server_credentials
 from vandalwatch.runtime.tokens import Keyring
-from vandalwatch.store import models, schema
+from vandalwatch.store import alerts, models, schema
 from vandalwatch.store.database import Database
 from vandalwatch.store.embedded import embedded_database
 
@@ -33,6 +33,7 @@ _METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves bot
 class Running:
     address: str
     metrics_port: int
+    first_cursor: str  # The end of the alert feed before the services began.
     # How this process itself calls the gateway of `all_services`, without TLS.
     inner_address: str
     inner_token: str | None = field(repr=False)
@@ -81,7 +82,7 @@ def one_service(name: str, settings: Settings, listen: str | None = None) -> Ite
 
 @contextmanager
 def all_services(settings: Settings) -> Iterator[Running]:
-    """Only the gateway has a fixed address, and TLS. What stays in the process uses free ports on loopback."""
+    """Only the gateway has a fixed address, and TLS. Inner calls use free ports on loopback."""
     inner = Listener("127.0.0.1:0")
     outer = Listener(settings.gateway_address, server_credentials(settings))
     listeners = {name: [inner] for name in SERVICES} | {"gateway": [outer, inner]}
@@ -96,6 +97,8 @@ def _started(
     metrics, bound = Metrics(), dict[str, list[str]]()
     *_, front = listen
     require_safe(listen[front][0].address, keyring)
+    if "ingestion" in listen:
+        settings.require_contact()
     with ExitStack() as stack:
 
         def peer(name: str) -> Peer:
@@ -112,6 +115,8 @@ def _started(
         database = stack.enter_context(open_database(settings))
         # One replica among many must not change the models under the others.
         bring_up_to_date(database, settings, replace_models=len(listen) > 1)
+        with database.transaction() as transaction:
+            cursor = str(alerts.head(transaction))
         for name, listeners in listen.items():
             context = Context(settings, database, metrics, keyring, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.
@@ -121,7 +126,7 @@ def _started(
         metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
         gc.freeze()  # Else each full collection walks the libraries' million objects, and calls wait.
         log.info("serving metrics", port=metrics_port)
-        yield Running(bound[front][0], metrics_port, bound[front][-1], keyring.own_token())
+        yield Running(bound[front][0], metrics_port, cursor, bound[front][-1], keyring.own_token())
 
 
 def _metrics_port(settings: Settings, grpc_port: int) -> int:

@@ -33,6 +33,10 @@ def edit_line(report: EditReport) -> Line:
         "size_change": None if verdict.edit_score is None else verdict.size_change,
         "reverted_at": revert and revert.timestamp,
         "reverted_by": revert and revert.user,
+        "text_hidden": report.text_hidden,
+        "blocked_at": report.blocked_at,
+        "deleted_at": report.deleted_at,
+        "moved_to": report.moved_to,
         "model": verdict.model or None,
         "unscored_reason": verdict.unscored_reason or None,
     }

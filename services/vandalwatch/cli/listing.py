@@ -6,8 +6,10 @@ from typing import TypeVar
 
 from rich.console import Console
 
+from vandalwatch.cli import json_lines, views
 from vandalwatch.cli.json_lines import Line
 from vandalwatch.cli.terminal import console, print_json, print_note
+from vandalwatch.domain.alerts import AlertChange
 
 _SCREENFUL = 20
 
@@ -34,3 +36,11 @@ def print_listing(
     elif next(items, None):
         out.print()
         print_note(f"These are the first {shown:,} {noun}s; --limit shows more.")
+
+
+def print_changes(changes: Iterator[AlertChange], as_json: bool) -> None:
+    for change in changes:
+        if as_json:
+            print_json([json_lines.change_line(change)])
+        else:
+            views.print_alert(console(), change.alert)

@@ -14,9 +14,11 @@ from vandalwatch.cli.commands import (
     import_files,
     migrate,
     mine,
+    retry,
     run,
     score,
     serve,
+    sources,
     train,
     user,
 )
@@ -35,6 +37,8 @@ def build_app() -> typer.Typer:
     app.command()(alerts.alerts)
     app.command()(user.user)
     app.command()(groups.groups)
+    app.command()(sources.sources)
+    app.command()(retry.retry)
     app.command()(migrate.migrate)
     app.command()(mine.mine)
     app.add_typer(train.app, name="train")

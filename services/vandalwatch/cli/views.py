@@ -1,7 +1,7 @@
 """Edits, alerts, users and groups as a person reads them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from rich.console import Console, RenderableType
 from rich.table import Table
@@ -10,6 +10,8 @@ from rich.text import Text
 from vandalwatch.cli.highlighting import highlighted
 from vandalwatch.cli.terminal import counted, inert
 from vandalwatch.domain.alerts import Alert, AlertKind, AlertStatus
+from vandalwatch.domain.blocks import BlockAction
+from vandalwatch.domain.following import SourceState
 from vandalwatch.domain.groups import EvidenceKind, Group
 from vandalwatch.domain.users import EventKind, Influence, SimilarUser, UserEvent, UserReport
 from vandalwatch.domain.verdicts import EditReport
@@ -24,6 +26,11 @@ _SHARED = {
     EvidenceKind.NAME: "have “{}” in their names",
     EvidenceKind.NETWORK: "came from {}",
     EvidenceKind.USER_PAGE: "met on the user pages of {}",
+}
+_BLOCK_VERBS = {
+    BlockAction.BLOCK: "blocked until {}",
+    BlockAction.PARTIAL: "blocked from some pages until {}",
+    BlockAction.UNBLOCK: "unblocked",
 }
 _STATUS_STYLES = {
     AlertStatus.OPEN: "bold yellow",
@@ -42,10 +49,20 @@ def print_edit(out: Console, report: EditReport, status: AlertStatus | None = No
     if status:
         head.append(f"  {status}", _STATUS_STYLES[status])
     facts = [info.wiki, f"revision {info.rev_id}", _time(info.timestamp), f"{verdict.size_change:+,} bytes"]
-    if report.revert:
-        facts.append(
-            f"reverted after {_duration((report.revert.timestamp - info.timestamp).total_seconds())}"
-        )
+    sequels = {
+        "reverted": report.revert and report.revert.timestamp,
+        "author blocked": report.blocked_at,
+        "page deleted": report.deleted_at,
+    }
+    facts += [
+        f"{what} after {_duration((time - info.timestamp).total_seconds())}"
+        for what, time in sequels.items()
+        if time
+    ]
+    if report.moved_to:
+        facts.append(f"now at {report.moved_to}")
+    if report.text_hidden:
+        facts.append("text hidden by the wiki")
     _print_entry(out, verdict.edit_score, report.alert, [head, _facts(facts), *_evidence(out, report)])
 
 
@@ -78,6 +95,20 @@ def print_users(out: Console, reports: Iterable[UserReport]) -> None:
             _time(report.first_alert_time) if report.first_alert_time else "never",
         )
     out.print(table)
+
+
+def print_standing(out: Console, report: UserReport) -> None:
+    """What the wiki itself says of the user."""
+    if editor := report.editor:
+        facts = [f"{report.account} account", *editor.groups]
+        if editor.edit_count is not None:
+            facts.append(counted(editor.edit_count, "edit"))
+        if editor.registered_at:
+            facts.append(f"created {_time(editor.registered_at)}")
+        out.print(_facts([*facts, f"as of {_time(editor.seen_at)}"]))
+    for block in report.blocks:
+        what = _BLOCK_VERBS[block.action].format(_time(block.until) if block.until else "further notice")
+        out.print(Text(inert(f"{_time(block.timestamp)}  {block.target} {what}  {block.reason}")))
 
 
 def print_events(out: Console, report: UserReport) -> None:
@@ -130,6 +161,23 @@ def print_group(out: Console, group: Group, status: AlertStatus | None = None) -
     if len(group.evidence) > _EVIDENCE_SHOWN:
         lines.append(Text("and more, which --json shows", "dim"))
     _print_entry(out, group.score, group.alert, lines)
+
+
+def print_sources(out: Console, states: Iterable[SourceState]) -> None:
+    table = _table("Source", "Wiki", "Behind", "Texts waiting", "State")
+    for each in states:
+        notes = [(each.problem or "following") if each.active else "not followed now"]
+        if each.gap_start and each.gap_end:
+            notes.append(f"gap from {_time(each.gap_start)} to {_time(each.gap_end)}")
+        lag_s = max((datetime.now(UTC) - each.position).total_seconds(), 0) if each.position else None
+        table.add_row(
+            Text(inert(each.source)),
+            Text(inert(each.wiki or "-")),
+            "-" if lag_s is None else _duration(lag_s),
+            f"{each.waiting:,}",
+            Text(inert("; ".join(notes)), "yellow" if each.problem else ""),
+        )
+    out.print(table)
 
 
 def _happening(event: UserEvent) -> str:

@@ -7,9 +7,10 @@ import grpc
 
 from vandalwatch.clustering.groups import find_groups
 from vandalwatch.domain.alerts import AlertKind
+from vandalwatch.domain.users import UserKey
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.service import Chore, Context, Service
-from vandalwatch.store import alerts, groups
+from vandalwatch.store import alerts, blocks, groups
 from vandalwatch.store.database import Database, Transaction
 from vandalwatch.v1 import clustering_pb2_grpc
 from vandalwatch.v1.clustering_pb2 import RefreshGroupsRequest, RefreshGroupsResponse
@@ -45,9 +46,14 @@ def _regroup(transaction: Transaction, wiki: str) -> int:
     """Counts the new live alerts."""
     sightings, before = groups.sightings(transaction, wiki), groups.of_wiki(transaction, wiki)
     embeddings = groups.embeddings(transaction, wiki, (sighting.user for sighting in sightings))
-    after = find_groups(wiki, sightings, embeddings, before)
+    with transaction.idling():
+        after = find_groups(wiki, sightings, embeddings, before)
+        last_seen = {sighting.user: sighting.timestamp for sighting in sorted(sightings)}
+    members = (UserKey(wiki, name) for group in after if group.alert for name in group.users)
+    terms = blocks.terms(transaction, members)
+    blocked = {user.name for user, own in terms.items() if own.stopping(last_seen[user.name])}
     groups.replace(transaction, before, after)
-    return alerts.save_for_groups(transaction, before, after)
+    return alerts.save_for_groups(transaction, wiki, before, after, blocked)
 
 
 def build(context: Context) -> Service:

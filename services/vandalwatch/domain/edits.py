@@ -8,6 +8,7 @@ from vandalwatch.domain.users import is_logged_out
 
 MAX_TEXT_BYTES = 16 * 2**20  # Eight times the largest page that MediaWiki accepts by default.
 MAX_BATCH_EDITS = 1000  # Keeps one transaction well inside a call's deadline.
+MAX_ID = 2**63 - 1
 
 
 class EditKey(NamedTuple):
@@ -95,6 +96,35 @@ class Revert:
     rev_id: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Hidden:
+    """The parts of a revision that its wiki hides."""
+
+    text: bool = False
+    user: bool = False
+    comment: bool = False
+
+    def __bool__(self) -> bool:
+        return self.text or self.user or self.comment
+
+    def __or__(self, other: "Hidden") -> "Hidden":
+        return Hidden(self.text or other.text, self.user or other.user, self.comment or other.comment)
+
+
+NOTHING_HIDDEN = Hidden()
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    """The revisions of its own page that the wiki says an edit undid."""
+
+    first_rev_id: int
+    last_rev_id: int
+
+    def holds(self, rev_id: int) -> bool:
+        return self.first_rev_id <= rev_id <= self.last_rev_id
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Revision:
     """An edit as ingestion takes it. `change` is None when a text is not available."""
@@ -106,3 +136,7 @@ class Revision:
     revert: Revert | None = None
     # The reader saw no earlier revision and took the page to be new. A store may know better.
     assumed_first: bool = False
+    hidden: Hidden = NOTHING_HIDDEN
+    undoes: Undone | None = None
+    trusted: bool = False
+    problem: str = ""  # Why there is no `change`, if the reader knows.

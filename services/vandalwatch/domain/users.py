@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
+from vandalwatch.domain.blocks import Block
+
 # A user's score depends on no more than this many of their latest events, from this many days.
 WINDOW_EVENTS = 64
 WINDOW_DAYS = 365  # With 90, the many good users who come back after a pause look as new as any vandal.
@@ -109,6 +111,30 @@ class SimilarUser:
     user_score: float
 
 
+@dataclass(frozen=True, slots=True)
+class Editor:
+    """What the wiki said of an account at `seen_at`. It is for display, and never a model's input."""
+
+    name: str
+    seen_at: datetime
+    groups: tuple[str, ...] = ()
+    edit_count: int | None = None
+    registered_at: datetime | None = None
+
+
+class AccountKind(StrEnum):
+    ADDRESS = "address"
+    TEMPORARY = "temporary"
+    REGISTERED = "registered"
+    BOT = "bot"
+
+
+def account_kind(name: str, editor: Editor | None = None) -> AccountKind:
+    if is_logged_out(name):
+        return AccountKind.ADDRESS if is_address(name) else AccountKind.TEMPORARY
+    return AccountKind.BOT if editor and "bot" in editor.groups else AccountKind.REGISTERED
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UserReport:
     wiki: str
@@ -121,3 +147,6 @@ class UserReport:
     explanation: tuple[Influence, ...] = ()
     events: tuple[ScoredEvent, ...] = ()
     similar: tuple[SimilarUser, ...] = ()
+    account: AccountKind = AccountKind.REGISTERED
+    editor: Editor | None = None
+    blocks: tuple[Block, ...] = ()

@@ -1,8 +1,9 @@
 """What the models say of an edit, and all that is known of it afterwards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 
-from vandalwatch.domain.edits import EditInfo, Revert
+from vandalwatch.domain.edits import EditInfo, Revert, Revision
 
 SOUND_SCORE = 0.085  # Under this an edit is less likely to be vandalism than one picked at random.
 
@@ -49,8 +50,15 @@ class Verdict:
     model: str = ""
     unscored_reason: str = ""
 
+    def unquoted(self) -> "Verdict":
+        return replace(self, words=(), sentences=(), all_words=(), removed_text="")
+
 
 NO_TEXT = Verdict(unscored_reason="the text of the revision or of its parent is not available")
+
+
+def textless(revision: Revision) -> Verdict:
+    return Verdict(unscored_reason=revision.problem) if revision.problem else NO_TEXT
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,6 +70,10 @@ class EditReport:
     alert: bool
     user_score: float | None = None
     revert: Revert | None = None
+    text_hidden: bool = False  # Its own or its parent's, so the verdict quotes nothing.
+    blocked_at: datetime | None = None  # Only for a flagged edit.
+    deleted_at: datetime | None = None
+    moved_to: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

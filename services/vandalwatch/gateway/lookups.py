@@ -1,12 +1,13 @@
-"""The gateway's questions to the store, free of any transport."""
+"""The gateway's requests to the store, free of any transport."""
 
 from vandalwatch.domain.alerts import AlertFilter, AlertOrder, AlertPage
 from vandalwatch.domain.edits import EditKey
 from vandalwatch.domain.errors import InvalidInputError, NotFoundError
+from vandalwatch.domain.following import SourceState
 from vandalwatch.domain.groups import GroupPage
 from vandalwatch.domain.users import UserKey, UserReport
 from vandalwatch.domain.verdicts import EditReport
-from vandalwatch.store import alerts, edits, groups, users
+from vandalwatch.store import alerts, edits, following, groups, refetches, users
 from vandalwatch.store.database import Database
 
 DEFAULT_PAGE_SIZE = 50
@@ -68,6 +69,14 @@ class Lookups:
             found = groups.page(transaction, wiki, after, size + 1)
         token = f"{found[size - 1].score!r}/{found[size - 1].id}" if len(found) > size else ""
         return GroupPage(tuple(found[:size]), token)
+
+    def sources(self) -> list[SourceState]:
+        with self._database.transaction() as transaction:
+            return following.states(transaction)
+
+    def retry_edits(self, wiki: str) -> int:
+        with self._database.transaction() as transaction:
+            return refetches.retry_unscored(transaction, wiki)
 
 
 def _page_size(asked: int) -> int:

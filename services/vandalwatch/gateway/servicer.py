@@ -12,8 +12,8 @@ from vandalwatch.gateway.lookups import Lookups
 from vandalwatch.runtime.peers import Peer
 from vandalwatch.runtime.service import Context, Service
 from vandalwatch.runtime.tokens import Role
-from vandalwatch.runtime.wire import decode, encode
-from vandalwatch.v1 import alerts_pb2, gateway_pb2_grpc, users_pb2, verdicts_pb2
+from vandalwatch.runtime.wire import decode, encode, encode_all
+from vandalwatch.v1 import alerts_pb2, following_pb2, gateway_pb2_grpc, users_pb2, verdicts_pb2
 from vandalwatch.v1 import gateway_pb2 as pb
 from vandalwatch.v1 import intake_pb2 as intake
 from vandalwatch.v1.ingestion_pb2_grpc import IngestionServiceStub
@@ -21,7 +21,7 @@ from vandalwatch.v1.ingestion_pb2_grpc import IngestionServiceStub
 Call = grpc.ServicerContext
 
 _ROLES = dict.fromkeys(
-    ("ScoreEdits", "ListAlerts", "WatchAlerts", "GetEdit", "GetUser", "ListGroups"), Role.READ
+    ("ScoreEdits", "ListAlerts", "WatchAlerts", "GetEdit", "GetUser", "ListGroups", "ListSources"), Role.READ
 )
 
 
@@ -35,6 +35,9 @@ class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
 
     def SubmitEdits(self, request: intake.SubmitEditsRequest, context: Call) -> intake.SubmitEditsResponse:
         return self._ingestion.call(self._stub.SubmitEdits, request)
+
+    def SubmitFacts(self, request: intake.SubmitFactsRequest, context: Call) -> intake.SubmitFactsResponse:
+        return self._ingestion.call(self._stub.SubmitFacts, request)
 
     def GetCheckpoint(
         self, request: intake.GetCheckpointRequest, context: Call
@@ -76,6 +79,12 @@ class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
         return encode(
             self._lookups.groups(request.wiki, request.page_size, request.page_token), pb.ListGroupsResponse
         )
+
+    def ListSources(self, request: pb.ListSourcesRequest, context: Call) -> pb.ListSourcesResponse:
+        return pb.ListSourcesResponse(sources=encode_all(self._lookups.sources(), following_pb2.SourceState))
+
+    def RetryEdits(self, request: pb.RetryEditsRequest, context: Call) -> pb.RetryEditsResponse:
+        return pb.RetryEditsResponse(queued=self._lookups.retry_edits(request.wiki))
 
 
 def build(context: Context) -> Service:

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 from rapidfuzz.distance import Postfix, Prefix
 
-from vandalwatch.domain.edits import MAX_TEXT_BYTES, Change, Edit, EditInfo, Revert, Revision
+from vandalwatch.domain.edits import MAX_ID, MAX_TEXT_BYTES, Change, Edit, EditInfo, Revert, Revision
 from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.domain.facts import Facts, PageAction
 from vandalwatch.ingestion.wikis import language_of_wiki, namespace_of_title
 
 MAX_NAME_BYTES = 1000  # Four times MediaWiki's limit on titles and names; two of them fit an index entry.
 MAX_COMMENT_CHARS = 65_535  # What MediaWiki's comment store holds.
-_MAX_ID = 2**63 - 1
 _MAX_NAMESPACE = 2**31 - 1
 # An unset protobuf time reads as the first; a time in the wrong unit lands far beyond the second.
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
@@ -26,7 +26,7 @@ def admit(edit: Edit) -> Revision:
 
 def prepare(edit: Edit) -> Revision:
     """The revision for an edit that is only to be scored, and so needs no identity."""
-    if edit.old_size is not None and not 0 <= edit.old_size <= _MAX_ID:
+    if edit.old_size is not None and not 0 <= edit.old_size <= MAX_ID:
         raise InvalidInputError(f"old_size is {edit.old_size}, which is not a page's size")
     old, new = _encoded("old_text", edit.old_text), _encoded("new_text", edit.new_text)
     info = EditInfo(
@@ -66,23 +66,57 @@ def prepare(edit: Edit) -> Revision:
 def check(revision: Revision) -> None:
     """Refuses a revision that cannot be stored, or whose facts contradict each other."""
     info, revert = revision.info, revision.revert
-    for field, name in (("wiki", info.wiki), ("title", info.title)):
-        if not name.strip():
-            raise InvalidInputError(f"{field} is empty")
-    for field in ("wiki", "title", "user", "lang"):
+    for field in ("wiki", "title"):
+        _check_required(field, getattr(info, field))
+    for field in ("user", "lang"):
         check_name(field, getattr(info, field))
     for field in ("rev_id", "parent_id", "page_id"):
-        number = getattr(info, field)
-        if number is not None and not 0 < number <= _MAX_ID:
-            raise InvalidInputError(f"{field} is {number}, but must be from 1 to {_MAX_ID}")
+        _check_id(field, getattr(info, field))
     if abs(info.namespace) > _MAX_NAMESPACE:
         raise InvalidInputError(f"namespace is {info.namespace}, which no wiki has")
-    if not _EARLIEST < info.timestamp < _LATEST:
-        raise InvalidInputError("timestamp is missing, or not between the years 1970 and 2200")
+    _check_time(info.timestamp)
     if revert is not None:
         check_name("reverted_by", revert.user)
         if not info.timestamp <= revert.timestamp < _LATEST:
             raise InvalidInputError("reverted_at is before the edit's timestamp, or after the year 2200")
+
+
+def check_facts(facts: Facts) -> None:
+    _check_required("wiki", facts.wiki)
+    for hiding in facts.hidings:
+        _check_id("rev_id", hiding.rev_id)
+    for block in facts.blocks:
+        _check_required("target", block.target)
+        _check_required("action", block.action)
+        _check_time(block.timestamp)
+        if "\0" in block.reason or len(block.reason) > MAX_COMMENT_CHARS:
+            raise InvalidInputError(f"reason holds a NUL character, or more than {MAX_COMMENT_CHARS:,}")
+    for event in facts.page_events:
+        _check_id("page_id", event.page_id)
+        _check_required("action", event.action)
+        _check_time(event.timestamp)
+        if event.action is PageAction.MOVE:
+            _check_required("new_title", event.new_title)
+    for editor in facts.editors:
+        for name in (editor.name, *editor.groups):
+            _check_required("an editor's name or group", name)
+        _check_time(editor.seen_at)
+
+
+def _check_id(field: str, number: int | None) -> None:
+    if number is not None and not 0 < number <= MAX_ID:
+        raise InvalidInputError(f"{field} is {number}, but must be from 1 to {MAX_ID}")
+
+
+def _check_time(timestamp: datetime) -> None:
+    if not _EARLIEST < timestamp < _LATEST:
+        raise InvalidInputError("timestamp is missing, or not between the years 1970 and 2200")
+
+
+def _check_required(field: str, name: str | None) -> None:
+    if not name or not name.strip():
+        raise InvalidInputError(f"{field} is empty")
+    check_name(field, name)
 
 
 def check_name(field: str, name: str | None) -> None:

@@ -1,6 +1,6 @@
 """Takes revisions through diffing and labeling into the store, and has their authors scored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import structlog
@@ -8,15 +8,16 @@ import structlog
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.edits import Revision, describe_clash
 from vandalwatch.domain.errors import InternalError
+from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.imports import BatchReceipt, ImportState
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.users import UserKey
-from vandalwatch.domain.verdicts import NO_TEXT, EditReport, Verdict
+from vandalwatch.domain.verdicts import EditReport, Verdict, textless
 from vandalwatch.ingestion.batches import batches
 from vandalwatch.ingestion.clients import Clients
-from vandalwatch.ingestion.recording import Judged, Recorded, record
+from vandalwatch.ingestion.recording import Judged, Recorded, record, record_facts, record_marked
 from vandalwatch.runtime.metrics import Metrics
-from vandalwatch.store import alerts, edits, sources
+from vandalwatch.store import alerts, edits, facts, sources
 from vandalwatch.store.database import Database
 
 log = structlog.get_logger(__name__)
@@ -30,18 +31,48 @@ class Pipeline:
         return [judged.record.report() for judged in self._judge(revisions, explain)]
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
+        infos = [revision.info for revision in revisions]
+        # The authors of repeats too: the first attempt may have died between the two commits.
+        authors = {UserKey(info.wiki, info.user) for info in infos if info.user}
+        self.score_users(self.commit(revisions) | authors)
+        with self._database.transaction() as transaction:
+            reports = edits.reports(transaction, (info.key for info in infos))
+        return [reports[info.key] for info in infos]
+
+    def commit(self, revisions: Sequence[Revision]) -> set[UserKey]:
+        """Stores live edits, and names the users who now wait for a score."""
         judged = self._judge(self._less_what_is_known(revisions))
         with self._database.transaction() as transaction:
             recorded = record(transaction, judged, live=True)
         self._count(recorded, "live")
-        infos = [revision.info for revision in revisions]
-        # The authors of repeats too: the first attempt may have died between the two commits.
-        self._clients.score_users(
-            recorded.users | {UserKey(info.wiki, info.user) for info in infos if info.user}
-        )
+        return recorded.users
+
+    def commit_facts(self, reported: Facts) -> set[UserKey]:
+        """Likewise."""
         with self._database.transaction() as transaction:
-            reports = edits.reports(transaction, (info.key for info in infos))
-        return [reports[info.key] for info in infos]
+            users = record_facts(transaction, reported)
+        return users | self._catch_up_with_facts(reported.wiki)
+
+    def score_users(self, users: Collection[UserKey]) -> None:
+        if users:
+            self._clients.score_users(users)
+
+    def sweep(self) -> bool:
+        """Finishes with the facts that a crash has left half done, or that an import has brought."""
+        with self._database.transaction() as transaction:
+            wikis = facts.marked_wikis(transaction)
+        self.score_users({user for wiki in wikis for user in self._catch_up_with_facts(wiki)})
+        return False
+
+    def _catch_up_with_facts(self, wiki: str) -> set[UserKey]:
+        users: set[UserKey] = set()
+        while True:
+            with self._database.transaction() as transaction:
+                recorded = record_marked(transaction, wiki)
+            if recorded is None:
+                return users
+            self._count(recorded, "live")
+            users |= recorded.users
 
     def checkpoint(self, source: str) -> int:
         with self._database.transaction() as transaction:
@@ -57,6 +88,7 @@ class Pipeline:
         return BatchReceipt(len(recorded.new), unscored, tuple(map(describe_clash, recorded.clashes)))
 
     def finish_import(self, source: str, wikis: Sequence[str]) -> ImportState:
+        self.sweep()
         with self._database.transaction() as transaction:
             last_commit = sources.last_commit(transaction, source)
         if pending := self._clients.score_backlog(last_commit):
@@ -91,7 +123,7 @@ class Pipeline:
             log.error("edit left unscored", **batch[0].info.key._asdict(), cause=str(error))
             self._metrics.edit_failures.inc()
             return [Judged(EditRecord.of(batch[0], Verdict(unscored_reason=str(error))), None)]
-        outcomes = (next(results) if revision.change else (NO_TEXT, None) for revision in batch)
+        outcomes = (next(results) if revision.change else (textless(revision), None) for revision in batch)
         return [
             Judged(EditRecord.of(revision, verdict), diff)
             for revision, (verdict, diff) in zip(batch, outcomes, strict=True)

@@ -6,12 +6,16 @@ it restores text that had been thrown out.
 
 In A B C B' A', the revert A' goes further back than B' did. That finishes the work of B', so B' does
 not count as reverted: else patrollers who roll back too little would look like vandals.
+
+An undo need not restore any earlier text. So where no hash matches, the wiki's word counts. Such a revert is
+a repair unless it undoes a revert.
 """
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from vandalwatch.domain.edits import Revert
@@ -35,14 +39,14 @@ def page_histories(records: Iterable[EditRecord]) -> Iterator[list[EditRecord]]:
     """The records of each page, in order of time."""
     pages = defaultdict(list)
     for record in records:
-        pages[record.info.wiki, record.info.title].append(record)
+        pages[record.info.wiki, record.page].append(record)
     for history in pages.values():
         yield sorted(history, key=lambda record: record.page_order)
 
 
 def settled(history: Sequence[EditRecord]) -> list[EditRecord]:
     """One page's history with its reverts, and with no score for a later revision taken for the first."""
-    first, *later = with_reverts(history)
+    first, *later = with_reverts([history[0], *_purged_after_hidden(history)])
     return [
         first,
         *(replace(r, verdict=NO_TEXT, assumed_first=False) if r.assumed_first else r for r in later),
@@ -56,12 +60,20 @@ def with_reverts(history: Sequence[EditRecord]) -> list[EditRecord]:
     reached: dict[int, int] = {}  # The first revision that each revert undid.
     for position, record in enumerate(history):
         matches = _earlier_texts(history, position)
-        if not matches:
+        targets: Sequence[int]
+        if matches:
+            targets = range(matches[0].first_undone, position)
+            repairs[position] = any(match.holder is None or not thrown_out[match.holder] for match in matches)
+        elif (said := record.undoes) and record.sha1 != EMPTY_SHA1:
+            earlier = range(max(position - RADIUS, 0), position)
+            targets = [each for each in earlier if said.holds(history[each].info.rev_id)]
+            credible = bool(targets) or said.holds(record.info.parent_id or 0)
+            repairs[position] = credible and not any(target in reached for target in targets)
+        else:
             continue
-        repairs[position] = any(match.holder is None or not thrown_out[match.holder] for match in matches)
         revert = Revert(record.info.timestamp, record.info.user, record.info.rev_id)
-        first = reached[position] = matches[0].first_undone
-        for reverted in range(first, position):
+        first = reached[position] = min(targets, default=position)
+        for reverted in targets:
             thrown_out[reverted] = True
             if reached.get(reverted, -1) < first and not _changes_nothing(history, reverted):
                 undone[reverted] = undone[reverted] or revert
@@ -70,6 +82,18 @@ def with_reverts(history: Sequence[EditRecord]) -> list[EditRecord]:
         if (record.found_revert, record.repair) == (revert, repair)
         else replace(record, found_revert=revert, repair=repair)
         for record, revert, repair in zip(history, undone, repairs, strict=True)
+    ]
+
+
+def _purged_after_hidden(history: Sequence[EditRecord]) -> list[EditRecord]:
+    """Where a revision does not name its parent, the one before it is taken for that."""
+    return [
+        replace(record, parent_hidden=True).purged()
+        if before.hidden.text
+        and not before.deleted_at
+        and record.info.parent_id in (None, before.info.rev_id)
+        else record
+        for before, record in pairwise(history)
     ]
 
 

@@ -1,20 +1,27 @@
 """The ingestion service."""
 
 from collections.abc import Callable, Sequence, Sized
+from datetime import timedelta
 from functools import partial
 
 import grpc
 
 from vandalwatch.domain.edits import MAX_BATCH_EDITS, Edit, Revision, describe_clash
 from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.verdicts import EditReport, EditResult
-from vandalwatch.ingestion.admission import admit, check, check_name, prepare
+from vandalwatch.ingestion.admission import admit, check, check_facts, check_name, prepare
 from vandalwatch.ingestion.clients import Clients
+from vandalwatch.ingestion.live.roster import BEAT_S, Roster
 from vandalwatch.ingestion.pipeline import Pipeline
-from vandalwatch.runtime.service import Context, Service
+from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
+from vandalwatch.store import retention
 from vandalwatch.v1 import edits_pb2, ingestion_pb2_grpc, verdicts_pb2
 from vandalwatch.v1 import intake_pb2 as pb
+
+_SWEEP_PAUSE_S = 2.0
+_EXPIRY_PAUSE_S = 3600.0
 
 
 class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
@@ -31,6 +38,15 @@ class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
         self, request: pb.SubmitEditsRequest, context: grpc.ServicerContext
     ) -> pb.SubmitEditsResponse:
         return pb.SubmitEditsResponse(results=_each_answered(request.edits, admit, self._pipeline.submit))
+
+    def SubmitFacts(
+        self, request: pb.SubmitFactsRequest, context: grpc.ServicerContext
+    ) -> pb.SubmitFactsResponse:
+        facts = decode(request.facts, Facts)
+        _check_size(facts, "facts")
+        check_facts(facts)
+        self._pipeline.score_users(self._pipeline.commit_facts(facts))
+        return pb.SubmitFactsResponse()
 
     def GetCheckpoint(
         self, request: pb.GetCheckpointRequest, context: grpc.ServicerContext
@@ -58,9 +74,9 @@ class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
         )
 
 
-def _check_size(batch: Sized) -> None:
+def _check_size(batch: Sized, noun: str = "edits") -> None:
     if len(batch) > MAX_BATCH_EDITS:
-        raise InvalidInputError(f"the batch has {len(batch):,} edits; the limit is {MAX_BATCH_EDITS:,}")
+        raise InvalidInputError(f"the batch has {len(batch):,} {noun}; the limit is {MAX_BATCH_EDITS:,}")
 
 
 def _each_answered(
@@ -84,5 +100,18 @@ def _each_answered(
 
 
 def build(context: Context) -> Service:
-    servicer = IngestionServicer(Pipeline(context.database, Clients(context), context.metrics))
-    return Service(partial(ingestion_pb2_grpc.add_IngestionServiceServicer_to_server, servicer))
+    pipeline = Pipeline(context.database, Clients(context), context.metrics)
+    register = partial(ingestion_pb2_grpc.add_IngestionServiceServicer_to_server, IngestionServicer(pipeline))
+    chores = [Chore(pipeline.sweep, _SWEEP_PAUSE_S)]
+    if context.settings.retention_days:
+        chores.append(Chore(partial(_expire, context), _EXPIRY_PAUSE_S))
+    if context.settings.sources:
+        roster = Roster(pipeline, context)
+        chores.append(Chore(roster.beat, BEAT_S, roster.leave))
+    return Service(register, chores)
+
+
+def _expire(context: Context) -> bool:
+    expired = retention.expire(context.database, timedelta(days=context.settings.retention_days))
+    context.metrics.edits_expired.inc(expired)
+    return expired > 0

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, start_http_server
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    start_http_server,
+)
 
 from vandalwatch.domain.errors import SetupError
 
@@ -27,6 +34,16 @@ class Metrics:
         self.alerts = self._counter("live_alerts", "Alerts raised, not counting backfill.", "kind")
         self.user_events = self._counter("user_events_scored", "User scores worked out, repeats included.")
         self.chore_failures = self._counter("chore_failures", "Failed rounds of background work.", "service")
+        self.edits_expired = self._counter("edits_expired", "Edits deleted by retention.")
+        self.source_lag = self._gauge("source_lag_seconds", "How far behind a live wiki we are.", "source")
+        self.source_texts_waiting = self._gauge("source_texts_waiting", "Edits to ask for again.", "source")
+        self.sources_held = self._gauge("sources_held", "Live wikis that this replica follows.")
+        self.source_errors = self._counter("source_errors", "Failed attempts to follow a wiki.", "source")
+        self.source_gaps = self._counter("source_gaps", "Stretches of events that are lost.", "source")
+        self.source_items_skipped = self._counter("source_items_skipped", "Malformed events and rows.")
+
+    def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
+        return Gauge(f"vandalwatch_{name}", meaning, labels, registry=self._registry)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"vandalwatch_{name}", meaning, labels, registry=self._registry)

@@ -3,18 +3,26 @@
 import ipaddress
 import os
 import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from vandalwatch.domain.errors import SetupError
+from vandalwatch.domain.following import Source, parse_source
+from vandalwatch.domain.users import WINDOW_DAYS
+
+T = TypeVar("T")
 
 _PREFIX = "VANDALWATCH_"
 _ADDRESS = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[\w.-]+)):(?P<port>\d{1,5})")
 MAX_PORT = 65_535
+_MAX_DAYS = 36_500
 TOKEN_PATTERN = re.compile(r"[!-~]{16,}")
 TOKEN_FORM = "must be at least 16 printable ASCII characters, with no spaces"
 
@@ -34,10 +42,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _checked_address(address: str) -> str:
-    try:
-        split_address(address)
-    except SetupError as error:
-        raise ValueError(str(error)) from error
+    split_address(address)
     return address
 
 
@@ -49,7 +54,63 @@ def _checked_token(token: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
-Address = Annotated[str, AfterValidator(_checked_address)]
+def _checked_contact(contact: str) -> str:
+    if not re.fullmatch(r"[ -~]+", contact.strip()) or not re.search(r"\S@\S+\.\S|https?://\S", contact):
+        raise ValueError("must hold an e-mail address or a URL, in ASCII")
+    return contact.strip()
+
+
+def _checked_retention(days: int) -> int:
+    if days != 0 and not WINDOW_DAYS <= days <= _MAX_DAYS:
+        raise ValueError(
+            f"must be 0, for never, or from {WINDOW_DAYS}, which users' scores look back, to {_MAX_DAYS}"
+        )
+    return days
+
+
+def _words(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _sources(value: str | Iterable[str | Source]) -> list[Source]:
+    named = value.replace(",", " ").split() if isinstance(value, str) else value
+    sources = list(dict.fromkeys(each if isinstance(each, Source) else parse_source(each) for each in named))
+    names = Counter(name for source in sources for name in {source.address, source.wiki} if name)
+    if twice := [name for name, times in names.items() if times > 1]:
+        raise ValueError(f"two sources have {twice[0]}")
+    return sources
+
+
+class BotPassword(NamedTuple):
+    user: str
+    secret: SecretStr
+
+
+def _bot_passwords(lines: str) -> dict[str, BotPassword]:
+    """By URL, so that no wiki is ever sent another's."""
+    passwords = {}
+    for words in filter(None, map(str.split, lines.splitlines())):
+        if len(words) < 3 or "://" not in words[0]:
+            raise ValueError("each line must be `URL USER@BOT PASSWORD`")
+        url, *user, secret = words
+        passwords[parse_source(url).address] = BotPassword(" ".join(user), SecretStr(secret))
+    return passwords
+
+
+def _as_value_error(check: Callable[[Any], T]) -> Callable[[Any], T]:
+    def checked(value: object) -> T:
+        try:
+            return check(value)
+        except SetupError as error:
+            raise ValueError(str(error)) from error
+
+    return checked
+
+
+Address = Annotated[str, AfterValidator(_as_value_error(_checked_address))]
+Sources = Annotated[tuple[Source, ...], NoDecode, BeforeValidator(_as_value_error(_sources))]
+BotPasswords = Annotated[dict[str, BotPassword], NoDecode, BeforeValidator(_as_value_error(_bot_passwords))]
+Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 Place = Annotated[Path, BeforeValidator(os.path.expanduser)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
@@ -73,6 +134,16 @@ class Settings(BaseSettings):
     tls_key: Place | None = None
     tls_ca: Place | None = None
 
+    sources: Sources = ()
+    contact: Annotated[str, AfterValidator(_checked_contact)] | None = None
+    bot_passwords: BotPasswords = Field(default_factory=dict, validate_default=False)
+    follow_from: Time | None = None
+    trusted_groups: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ("bot", "sysop")
+    requests_per_minute: int = Field(default=180, gt=0)  # Wikimedia allows 200 without a login.
+    stream_url: str = "https://stream.wikimedia.org/v2/stream"
+    wikimedia_api: str = "https://meta.wikimedia.org/w/api.php"
+    retention_days: Annotated[int, AfterValidator(_checked_retention)] = 400
+
     gateway_address: Address = "127.0.0.1:50051"
     ingestion_address: Address = "127.0.0.1:50052"
     diffing_address: Address = "127.0.0.1:50053"
@@ -83,13 +154,20 @@ class Settings(BaseSettings):
     def address_of(self, service: str) -> str:
         return str(getattr(self, f"{service}_address"))
 
+    def require_contact(self) -> None:
+        if self.contact is None and any(source.host == "wikimedia" for source in self.sources):
+            raise SetupError(
+                "Wikimedia asks every tool to say who runs it: set VANDALWATCH_CONTACT to your e-mail "
+                "address or the URL of your user page. It is sent in the User-Agent"
+            )
+
     def token_text(self) -> str | None:
         return self.token.get_secret_value() if self.token else None
 
 
-def load_settings() -> Settings:
+def load_settings(**given: Any) -> Settings:
     try:
-        return Settings()
+        return Settings(**given)
     except ValidationError as error:
         # Pydantic's own text would quote the value, which may be a secret.
         problems = (

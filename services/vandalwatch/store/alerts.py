@@ -5,11 +5,12 @@ from dataclasses import asdict
 
 from vandalwatch.domain.alerts import Alert, AlertChange, AlertFilter, AlertKind, AlertOrder, AlertStatus
 from vandalwatch.domain.edits import EditKey
+from vandalwatch.domain.episodes import episodes
 from vandalwatch.domain.groups import Group
 from vandalwatch.domain.imports import Totals
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.users import UserKey, quiet_span
-from vandalwatch.store import edits, groups
+from vandalwatch.store import blocks, edits, events, groups, marks
 from vandalwatch.store.database import Row, Transaction, as_json, query
 
 _SCORE_NOISE = 5e-6  # Batches of other shapes round a score differently, which is no news to a watcher.
@@ -37,30 +38,50 @@ def save_for_edits(transaction: Transaction, records: Iterable[EditRecord], back
 
 def save_for_users(transaction: Transaction, users: Collection[UserKey]) -> int:
     """Makes the users' alerts match the episodes in their scores. Counts the new live ones."""
-    keys = as_json(
-        [{"wiki": wiki, "user_name": name, "quiet": quiet_span(name)} for wiki, name in set(users)]
-    )
     rows = {
         (row["wiki"], row["subject"], row["episode"]): {**row, "status": AlertStatus.WITHDRAWN}
-        for row in transaction.rows("alerts.standing_against_users", users=keys)
+        for row in transaction.rows("alerts.against_users", users=marks.user_keys(users))
     }
-    for row in transaction.rows("events.episodes", users=keys):
-        alert = {**row, "kind": AlertKind.USER, "subject": row["user_name"], "status": AlertStatus.OPEN}
-        rows[row["wiki"], row["user_name"], row["episode"]] = alert
-    return _save(transaction, list(rows.values()))
+    flags = events.flags(transaction, users)
+    for user, terms in blocks.terms(transaction, flags).items():
+        for number, episode in enumerate(episodes(flags[user], terms, quiet_span(user.name)), start=1):
+            rows[*user, number] = {
+                **episode.first._asdict(),
+                "wiki": user.wiki,
+                "kind": AlertKind.USER,
+                "subject": user.name,
+                "episode": number,
+                "status": AlertStatus.RESOLVED if episode.block else AlertStatus.OPEN,
+            }
+    raised = _save(transaction, list(rows.values()))
+    if withdrawn := [row["id"] for row in rows.values() if row["status"] is AlertStatus.WITHDRAWN]:
+        transaction.run("alerts.detach_hidden_names", ids=withdrawn)
+    return raised
 
 
-def save_for_groups(transaction: Transaction, before: Sequence[Group], after: Sequence[Group]) -> int:
-    """An alert changes with its group's members, and not with each edit. Counts the new live ones."""
+def save_for_groups(
+    transaction: Transaction, wiki: str, before: Sequence[Group], after: Sequence[Group], blocked: set[str]
+) -> int:
+    """An alert changes with its group's members, and not with each edit. Counts the new live ones.
+
+    It is resolved when all of them are among the `blocked`.
+    """
     old, new = ({group.id: group for group in each if group.alert} for each in (before, after))
-    changed = [group for key, group in new.items() if key not in old or old[key].users != group.users]
+    was_resolved = {row["subject"] for row in transaction.rows("alerts.resolved_groups", wiki=wiki)}
+    resolved = {key for key, group in new.items() if blocked.issuperset(group.users)}
+    statuses = dict.fromkeys(new, AlertStatus.OPEN) | dict.fromkeys(resolved, AlertStatus.RESOLVED)
+    changed = [
+        group
+        for key, group in new.items()
+        if key not in old or old[key].users != group.users or (key in resolved) != (key in was_resolved)
+    ]
     rows = [
         {
             "wiki": group.wiki,
             "kind": AlertKind.GROUP,
             "subject": group.id,
             "episode": 1,
-            "status": AlertStatus.OPEN if group.id in new else AlertStatus.WITHDRAWN,
+            "status": statuses.get(group.id, AlertStatus.WITHDRAWN),
             "score": group.score,
             "occurred_at": group.last_time,
             "rev_id": group.last_rev_id,
@@ -70,7 +91,9 @@ def save_for_groups(transaction: Transaction, before: Sequence[Group], after: Se
     ]
     origins = transaction.rows("alerts.imported", edits=as_json(rows)) if rows else []
     imported = {EditKey(**row) for row in origins}
-    return _save(transaction, [{**row, "backfill": (row["wiki"], row["rev_id"]) in imported} for row in rows])
+    raised = _save(transaction, [{**row, "backfill": (wiki, row["rev_id"]) in imported} for row in rows])
+    transaction.run("alerts.forget_members", wiki=wiki)
+    return raised
 
 
 def page(

@@ -20,8 +20,11 @@ Row = DictRow
 _QUERY_NAME = re.compile(r"^-- name: (\w+)\n", re.MULTILINE)
 _POOL_SIZE = 10  # Six services then stay under PostgreSQL's default of 100 connections.
 _CONNECT_TIMEOUT_S = 10
-# Compiling a query takes longer than any of ours runs.
-_SESSION = "set timezone = 'UTC'; set jit = off; set statement_timeout = '60s'"
+# Compiling a query takes longer than any of ours runs. A frozen process must not keep its locks.
+_SESSION = """
+    set timezone = 'UTC'; set jit = off; set statement_timeout = '60s';
+    set idle_in_transaction_session_timeout = '20s'; set tcp_user_timeout = '20s'
+"""
 # The database is not ours alone, not ours to write, or has been emptied under us.
 _REFUSALS = (
     psycopg.errors.InsufficientPrivilege,
@@ -60,6 +63,13 @@ class Transaction:
         """Waits for any other transaction that holds the lock of this name."""
         self.run("schema.lock", name=name)
 
+    @contextmanager
+    def idling(self) -> Iterator[None]:
+        """For long work between two queries, under locks that no live edit waits for."""
+        self.run("schema.allow_idling")
+        yield
+        self.run("schema.forbid_idling")
+
 
 class Database:
     def __init__(self, url: str) -> None:
@@ -69,6 +79,9 @@ class Database:
             "prepare_threshold": None,
             "connect_timeout": _CONNECT_TIMEOUT_S,
             "client_encoding": "utf8",
+            # A server that vanishes closes no connection.
+            "keepalives_idle": _CONNECT_TIMEOUT_S,
+            "tcp_user_timeout": 2000 * _CONNECT_TIMEOUT_S,
         }
         _try_connecting(url, options)
         self._pool = ConnectionPool[psycopg.Connection[Row]](
@@ -92,7 +105,7 @@ class Database:
         try:
             with self._pool.connection() as connection:
                 yield Transaction(connection)
-        except psycopg.OperationalError as error:
+        except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
             self._pool.check()  # If the server restarted, the idle connections are dead too.
             raise UnavailableError(f"the database is not available: {_first_line(error)}") from error
         except _REFUSALS as error:

@@ -9,7 +9,7 @@ from psycopg.types.json import Json
 from pydantic import TypeAdapter
 
 from vandalwatch.domain.diffs import Diff
-from vandalwatch.domain.edits import EditInfo, EditKey, Revert
+from vandalwatch.domain.edits import EditInfo, EditKey, Hidden, Revert, Undone
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.verdicts import EditReport, Passage, Reason, Verdict, Word
 from vandalwatch.store.database import Row, Transaction, as_json
@@ -29,14 +29,14 @@ def around(
     """What is stored of each page from its first given record to its last, and `margin` more each side."""
     spans = [
         {
-            "wiki": first.wiki,
-            "title": first.title,
-            "first_at": first.timestamp,
-            "first_id": first.rev_id,
-            "last_at": last.timestamp,
-            "last_id": last.rev_id,
+            "wiki": first.info.wiki,
+            "page": first.page,
+            "first_at": first.info.timestamp,
+            "first_id": first.info.rev_id,
+            "last_at": last.info.timestamp,
+            "last_id": last.info.rev_id,
         }
-        for first, last in ((history[0].info, history[-1].info) for history in histories)
+        for first, last in ((history[0], history[-1]) for history in histories)
     ]
     return [_record(row) for row in transaction.rows("edits.around", spans=as_json(spans), margin=margin)]
 
@@ -55,7 +55,7 @@ def reports(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, 
                 size_change=shown["size_change"],
             )
             record = replace(record, verdict=verdict)
-        result[record.info.key] = record.report(row["user_score"])
+        result[record.info.key] = record.report(row["user_score"], row["moved_to"])
     return result
 
 
@@ -68,7 +68,7 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
         {
             **record.info.key._asdict(),
             "format": DIFF_FORMAT,
-            "diff": _bytea(zlib.compress(_diff_codec().dump_json(diff), 1)),
+            "diff": _bytea(zlib.compress(_diff_codec().dump_json(diff), 1)) if record.quotable else None,
             "highlights": {
                 field: getattr(record.verdict, field)
                 for field in ("words", "sentences", "reasons", "removed_text", "size_change")
@@ -82,6 +82,17 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
 def drop_diffs(transaction: Transaction, keys: Sequence[EditKey]) -> None:
     if keys:
         transaction.run("edits.drop_diffs", keys=_keys(keys))
+
+
+def purge_diffs(transaction: Transaction, keys: Sequence[EditKey]) -> None:
+    if keys:
+        transaction.run("edits.purge_diffs", keys=_keys(keys))
+
+
+def lock(transaction: Transaction, wikis: Iterable[str]) -> None:
+    """A revert spans revisions that other batches bring, so a wiki's batches commit one at a time."""
+    for wiki in sorted(set(wikis)):
+        transaction.lock(f"edits of {wiki}")
 
 
 def _keys(keys: Iterable[EditKey]) -> Json:
@@ -124,6 +135,16 @@ def _row(record: EditRecord) -> Row:
         "found_revert_rev_id": found and found.rev_id,
         "repair": record.repair,
         "assumed_first": record.assumed_first,
+        "text_hidden": record.hidden.text,
+        "user_hidden": record.hidden.user,
+        "comment_hidden": record.hidden.comment,
+        "parent_hidden": record.parent_hidden,
+        "undoes_from": record.undoes and record.undoes.first_rev_id,
+        "undoes_to": record.undoes and record.undoes.last_rev_id,
+        "trusted": record.trusted,
+        "moved": record.moved,
+        "blocked_at": record.blocked_at,
+        "deleted_at": record.deleted_at,
     }
 
 
@@ -155,4 +176,11 @@ def _record(row: Row) -> EditRecord:
         found_revert=found_at and Revert(found_at, row["found_revert_by"], row["found_revert_rev_id"]),
         repair=row["repair"],
         assumed_first=row["assumed_first"],
+        undoes=None if row["undoes_from"] is None else Undone(row["undoes_from"], row["undoes_to"]),
+        trusted=row["trusted"],
+        hidden=Hidden(row["text_hidden"], row["user_hidden"], row["comment_hidden"]),
+        parent_hidden=row["parent_hidden"],
+        moved=row["moved"],
+        blocked_at=row["blocked_at"],
+        deleted_at=row["deleted_at"],
     )

@@ -4,6 +4,9 @@ from collections.abc import Collection, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from psycopg.types.json import Json
+
+from vandalwatch.domain.episodes import Flag
 from vandalwatch.domain.users import WINDOW_EVENTS, EventKind, UserEvent, UserKey, UserScore
 from vandalwatch.store.database import Row, Transaction, as_json
 from vandalwatch.store.marks import user_keys, user_of
@@ -34,11 +37,19 @@ def add(transaction: Transaction, events: Iterable[OwnedEvent], backfill: bool) 
     transaction.run("events.add", rows=as_json(rows))
 
 
+def delete(transaction: Transaction, events: Collection[OwnedEvent]) -> None:
+    """Leaves the scores that rest on them."""
+    transaction.run("events.delete", rows=_keys(events))
+
+
 def retract(transaction: Transaction, events: Collection[OwnedEvent]) -> None:
     if events:
-        rows = as_json([event_key(user, event) for user, event in events])
-        transaction.run("events.retract", rows=rows)
-        transaction.run("events.unscore_previous", rows=rows)
+        delete(transaction, events)
+        transaction.run("events.unscore_neighbours", rows=_keys(events))
+
+
+def _keys(events: Iterable[OwnedEvent]) -> Json:
+    return as_json([event_key(user, event) for user, event in events])
 
 
 def claim(transaction: Transaction, users: Iterable[UserKey], limit: int) -> dict[UserKey, list[StoredEvent]]:
@@ -53,6 +64,14 @@ def claim(transaction: Transaction, users: Iterable[UserKey], limit: int) -> dic
 def save_scores(transaction: Transaction, scores: Iterable[tuple[UserKey, UserScore]]) -> None:
     rows = [{**event_key(user, s.event), "score": s.score, "flagged": s.flagged} for user, s in scores]
     transaction.run("events.save_scores", rows=as_json(rows))
+
+
+def flags(transaction: Transaction, users: Iterable[UserKey]) -> dict[UserKey, list[Flag]]:
+    rows = transaction.rows("events.flags", users=user_keys(users))
+    return {
+        user: [Flag(*(row[field] for field in Flag._fields)) for row in own]
+        for user, own in groupby(rows, key=user_of)
+    }
 
 
 def event_key(user: UserKey, event: UserEvent) -> Row:

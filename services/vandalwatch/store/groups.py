@@ -18,9 +18,13 @@ def marked_wikis(transaction: Transaction) -> list[str]:
     return [row["wiki"] for row in transaction.rows("groups.marked")]
 
 
+def lock(transaction: Transaction, wiki: str) -> None:
+    transaction.lock(f"groups of {wiki}")
+
+
 def clear_marks(transaction: Transaction, wiki: str) -> bool:
     """Whether the wiki was marked. What is read after this reflects every mark that it cleared."""
-    transaction.lock(f"groups of {wiki}")
+    lock(transaction, wiki)
     return transaction.run("groups.clear_marks", wiki=wiki).rowcount > 0
 
 

@@ -1,6 +1,6 @@
 """Each user's latest state, and reports on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,15 +8,19 @@ from pydantic import TypeAdapter
 
 from vandalwatch.domain.users import (
     WINDOW_EVENTS,
+    Editor,
     Influence,
     ScoredEvent,
     SimilarUser,
     UserKey,
     UserReport,
     UserScore,
+    account_kind,
 )
+from vandalwatch.store import blocks
 from vandalwatch.store.database import Transaction, as_json
 from vandalwatch.store.events import event_key, event_of
+from vandalwatch.store.marks import user_keys
 
 
 class State(NamedTuple):
@@ -35,6 +39,12 @@ def save_states(transaction: Transaction, states: Iterable[State], model: str) -
     transaction.run("users.save_states", rows=as_json(rows), model=model)
 
 
+def forget_eventless(transaction: Transaction, users: Collection[UserKey]) -> None:
+    """Deletes the state and the details of those who have no event left."""
+    if users:
+        transaction.run("users.forget_eventless", users=user_keys(users))
+
+
 def wikis_with_name(transaction: Transaction, name: str) -> list[str]:
     return [row["wiki"] for row in transaction.rows("users.wikis_with_name", name=name)]
 
@@ -44,6 +54,13 @@ def report(transaction: Transaction, user: UserKey, similar: int) -> UserReport:
     (summary,) = transaction.rows("users.summary", **user._asdict())
     latest = transaction.rows("users.latest_events", **user._asdict(), limit=WINDOW_EVENTS)
     nearest = transaction.rows("users.similar", **user._asdict(), limit=similar) if similar else []
+    editor = summary["seen_at"] and Editor(
+        user.name,
+        summary["seen_at"],
+        tuple(summary["groups"]),
+        summary["edit_count"],
+        summary["registered_at"],
+    )
     return UserReport(
         wiki=user.wiki,
         user=user.name,
@@ -55,6 +72,9 @@ def report(transaction: Transaction, user: UserKey, similar: int) -> UserReport:
         explanation=_explanation_codec().validate_python(summary["explanation"]),
         events=tuple(ScoredEvent(event_of(row), row["score"]) for row in reversed(latest)),
         similar=tuple(SimilarUser(**row) for row in nearest),
+        account=account_kind(user.name, editor),
+        editor=editor,
+        blocks=tuple(blocks.of_users(transaction, [user])[user][-WINDOW_EVENTS:]),
     )
 
 

@@ -12,10 +12,10 @@ import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 10):
-    from typing import TypeAlias as _TypeAlias
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    from typing_extensions import TypeAlias as _TypeAlias
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -315,6 +315,62 @@ class Revert(_message.Message):
 Global___Revert: _TypeAlias = Revert  # noqa: Y015
 
 @_typing.final
+class Hidden(_message.Message):
+    """The parts of a revision that its wiki hides."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    COMMENT_FIELD_NUMBER: _builtins.int
+    text: _builtins.bool
+    """Its text."""
+    user: _builtins.bool
+    """Its author's name."""
+    comment: _builtins.bool
+    """Its comment."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.bool = ...,
+        user: _builtins.bool = ...,
+        comment: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment", b"comment", "text", b"text", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Hidden: _TypeAlias = Hidden  # noqa: Y015
+
+@_typing.final
+class Undone(_message.Message):
+    """The revisions of its own page that the wiki says an edit undid."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_REV_ID_FIELD_NUMBER: _builtins.int
+    LAST_REV_ID_FIELD_NUMBER: _builtins.int
+    first_rev_id: _builtins.int
+    """The lowest id."""
+    last_rev_id: _builtins.int
+    """The highest id."""
+    def __init__(
+        self,
+        *,
+        first_rev_id: _builtins.int = ...,
+        last_rev_id: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_rev_id", b"first_rev_id", "last_rev_id", b"last_rev_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Undone: _TypeAlias = Undone  # noqa: Y015
+
+@_typing.final
 class Revision(_message.Message):
     """An edit that a reader has already trimmed and hashed."""
 
@@ -326,12 +382,20 @@ class Revision(_message.Message):
     PARENT_SHA1_FIELD_NUMBER: _builtins.int
     REVERT_FIELD_NUMBER: _builtins.int
     ASSUMED_FIRST_FIELD_NUMBER: _builtins.int
+    HIDDEN_FIELD_NUMBER: _builtins.int
+    UNDOES_FIELD_NUMBER: _builtins.int
+    TRUSTED_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
     sha1: _builtins.bytes
     """The SHA-1 of the whole new text."""
     parent_sha1: _builtins.bytes
     """The SHA-1 of the whole old text."""
     assumed_first: _builtins.bool
     """The reader saw no earlier revision and took the page to be new."""
+    trusted: _builtins.bool
+    """Its author is in a trusted group, so it raises no alert."""
+    problem: _builtins.str
+    """Why there is no `change`, if the reader knows."""
     @_builtins.property
     def info(self) -> Global___EditInfo:
         """Who, what and when."""
@@ -344,6 +408,14 @@ class Revision(_message.Message):
     def revert(self) -> Global___Revert:
         """A revert that the source states."""
 
+    @_builtins.property
+    def hidden(self) -> Global___Hidden:
+        """What the source says is hidden."""
+
+    @_builtins.property
+    def undoes(self) -> Global___Undone:
+        """Set if the source says that the edit is a revert."""
+
     def __init__(
         self,
         *,
@@ -353,10 +425,14 @@ class Revision(_message.Message):
         parent_sha1: _builtins.bytes | None = ...,
         revert: Global___Revert | None = ...,
         assumed_first: _builtins.bool = ...,
+        hidden: Global___Hidden | None = ...,
+        undoes: Global___Undone | None = ...,
+        trusted: _builtins.bool = ...,
+        problem: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_parent_sha1", b"_parent_sha1", "_sha1", b"_sha1", "change", b"change", "info", b"info", "parent_sha1", b"parent_sha1", "revert", b"revert", "sha1", b"sha1"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_parent_sha1", b"_parent_sha1", "_sha1", b"_sha1", "change", b"change", "hidden", b"hidden", "info", b"info", "parent_sha1", b"parent_sha1", "revert", b"revert", "sha1", b"sha1", "undoes", b"undoes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_parent_sha1", b"_parent_sha1", "_sha1", b"_sha1", "assumed_first", b"assumed_first", "change", b"change", "info", b"info", "parent_sha1", b"parent_sha1", "revert", b"revert", "sha1", b"sha1"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_parent_sha1", b"_parent_sha1", "_sha1", b"_sha1", "assumed_first", b"assumed_first", "change", b"change", "hidden", b"hidden", "info", b"info", "parent_sha1", b"parent_sha1", "problem", b"problem", "revert", b"revert", "sha1", b"sha1", "trusted", b"trusted", "undoes", b"undoes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__parent_sha1: _TypeAlias = _typing.Literal["parent_sha1"]  # noqa: Y015
     _WhichOneofArgType__parent_sha1: _TypeAlias = _typing.Literal["_parent_sha1", b"_parent_sha1"]  # noqa: Y015

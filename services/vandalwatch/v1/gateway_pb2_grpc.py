@@ -46,6 +46,11 @@ class GatewayServiceStub:
                 request_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsRequest.SerializeToString,
                 response_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsResponse.FromString,
                 _registered_method=True)
+        self.SubmitFacts = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/SubmitFacts',
+                request_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsResponse.FromString,
+                _registered_method=True)
         self.GetCheckpoint = channel.unary_unary(
                 '/vandalwatch.v1.GatewayService/GetCheckpoint',
                 request_serializer=vandalwatch_dot_v1_dot_intake__pb2.GetCheckpointRequest.SerializeToString,
@@ -86,6 +91,16 @@ class GatewayServiceStub:
                 request_serializer=vandalwatch_dot_v1_dot_gateway__pb2.ListGroupsRequest.SerializeToString,
                 response_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.ListGroupsResponse.FromString,
                 _registered_method=True)
+        self.ListSources = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/ListSources',
+                request_serializer=vandalwatch_dot_v1_dot_gateway__pb2.ListSourcesRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.ListSourcesResponse.FromString,
+                _registered_method=True)
+        self.RetryEdits = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/RetryEdits',
+                request_serializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer:
@@ -101,6 +116,13 @@ class GatewayServiceServicer:
 
     def SubmitEdits(self, request, context):
         """Judges and stores live edits. Repeating a call stores nothing twice.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SubmitFacts(self, request, context):
+        """Stores blocks, hidings, moves and deletions, and resolves or purges what they bear on. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -162,6 +184,20 @@ class GatewayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListSources(self, request, context):
+        """Says how far each live wiki has been followed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RetryEdits(self, request, context):
+        """Has a followed wiki asked again for the edits that got no score.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -174,6 +210,11 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.SubmitEdits,
                     request_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsRequest.FromString,
                     response_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsResponse.SerializeToString,
+            ),
+            'SubmitFacts': grpc.unary_unary_rpc_method_handler(
+                    servicer.SubmitFacts,
+                    request_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsResponse.SerializeToString,
             ),
             'GetCheckpoint': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCheckpoint,
@@ -214,6 +255,16 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.ListGroups,
                     request_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.ListGroupsRequest.FromString,
                     response_serializer=vandalwatch_dot_v1_dot_gateway__pb2.ListGroupsResponse.SerializeToString,
+            ),
+            'ListSources': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSources,
+                    request_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.ListSourcesRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_gateway__pb2.ListSourcesResponse.SerializeToString,
+            ),
+            'RetryEdits': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetryEdits,
+                    request_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -271,6 +322,33 @@ class GatewayService:
             '/vandalwatch.v1.GatewayService/SubmitEdits',
             vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsRequest.SerializeToString,
             vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SubmitFacts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/SubmitFacts',
+            vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -487,6 +565,60 @@ class GatewayService:
             '/vandalwatch.v1.GatewayService/ListGroups',
             vandalwatch_dot_v1_dot_gateway__pb2.ListGroupsRequest.SerializeToString,
             vandalwatch_dot_v1_dot_gateway__pb2.ListGroupsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSources(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/ListSources',
+            vandalwatch_dot_v1_dot_gateway__pb2.ListSourcesRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_gateway__pb2.ListSourcesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RetryEdits(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/RetryEdits',
+            vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -21,6 +21,8 @@ class GatewayServiceStub:
     """Judges edits and stores nothing."""
     SubmitEdits: _grpc.UnaryUnaryMultiCallable[_intake_pb2.SubmitEditsRequest, _intake_pb2.SubmitEditsResponse]
     """Judges and stores live edits. Repeating a call stores nothing twice."""
+    SubmitFacts: _grpc.UnaryUnaryMultiCallable[_intake_pb2.SubmitFactsRequest, _intake_pb2.SubmitFactsResponse]
+    """Stores blocks, hidings, moves and deletions, and resolves or purges what they bear on. Safe to repeat."""
     GetCheckpoint: _grpc.UnaryUnaryMultiCallable[_intake_pb2.GetCheckpointRequest, _intake_pb2.GetCheckpointResponse]
     """Says where an import should resume."""
     ImportRevisions: _grpc.UnaryUnaryMultiCallable[_intake_pb2.ImportRevisionsRequest, _intake_pb2.ImportRevisionsResponse]
@@ -37,6 +39,10 @@ class GatewayServiceStub:
     """Gets an account or an address."""
     ListGroups: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ListGroupsRequest, _gateway_pb2.ListGroupsResponse]
     """Lists groups, best first."""
+    ListSources: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ListSourcesRequest, _gateway_pb2.ListSourcesResponse]
+    """Says how far each live wiki has been followed."""
+    RetryEdits: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.RetryEditsRequest, _gateway_pb2.RetryEditsResponse]
+    """Has a followed wiki asked again for the edits that got no score."""
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     """The one API that tools need."""
@@ -56,6 +62,14 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _intake_pb2.SubmitEditsResponse:
         """Judges and stores live edits. Repeating a call stores nothing twice."""
+
+    @_abc_1.abstractmethod
+    def SubmitFacts(
+        self,
+        request: _intake_pb2.SubmitFactsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _intake_pb2.SubmitFactsResponse:
+        """Stores blocks, hidings, moves and deletions, and resolves or purges what they bear on. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def GetCheckpoint(
@@ -120,5 +134,21 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _gateway_pb2.ListGroupsResponse:
         """Lists groups, best first."""
+
+    @_abc_1.abstractmethod
+    def ListSources(
+        self,
+        request: _gateway_pb2.ListSourcesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.ListSourcesResponse:
+        """Says how far each live wiki has been followed."""
+
+    @_abc_1.abstractmethod
+    def RetryEdits(
+        self,
+        request: _gateway_pb2.RetryEditsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.RetryEditsResponse:
+        """Has a followed wiki asked again for the edits that got no score."""
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _grpc.Server) -> None: ...

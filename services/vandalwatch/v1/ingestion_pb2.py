@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from vandalwatch.v1 import intake_pb2 as vandalwatch_dot_v1_dot_intake__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1evandalwatch/v1/ingestion.proto\x12\x0evandalwatch.v1\x1a\x1bvandalwatch/v1/intake.proto2\xdc\x03\n\x10IngestionService\x12S\n\nScoreEdits\x12!.vandalwatch.v1.ScoreEditsRequest\x1a\".vandalwatch.v1.ScoreEditsResponse\x12V\n\x0bSubmitEdits\x12\".vandalwatch.v1.SubmitEditsRequest\x1a#.vandalwatch.v1.SubmitEditsResponse\x12\\\n\rGetCheckpoint\x12$.vandalwatch.v1.GetCheckpointRequest\x1a%.vandalwatch.v1.GetCheckpointResponse\x12\x62\n\x0fImportRevisions\x12&.vandalwatch.v1.ImportRevisionsRequest\x1a\'.vandalwatch.v1.ImportRevisionsResponse\x12Y\n\x0c\x46inishImport\x12#.vandalwatch.v1.FinishImportRequest\x1a$.vandalwatch.v1.FinishImportResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1evandalwatch/v1/ingestion.proto\x12\x0evandalwatch.v1\x1a\x1bvandalwatch/v1/intake.proto2\xb4\x04\n\x10IngestionService\x12S\n\nScoreEdits\x12!.vandalwatch.v1.ScoreEditsRequest\x1a\".vandalwatch.v1.ScoreEditsResponse\x12V\n\x0bSubmitEdits\x12\".vandalwatch.v1.SubmitEditsRequest\x1a#.vandalwatch.v1.SubmitEditsResponse\x12V\n\x0bSubmitFacts\x12\".vandalwatch.v1.SubmitFactsRequest\x1a#.vandalwatch.v1.SubmitFactsResponse\x12\\\n\rGetCheckpoint\x12$.vandalwatch.v1.GetCheckpointRequest\x1a%.vandalwatch.v1.GetCheckpointResponse\x12\x62\n\x0fImportRevisions\x12&.vandalwatch.v1.ImportRevisionsRequest\x1a\'.vandalwatch.v1.ImportRevisionsResponse\x12Y\n\x0c\x46inishImport\x12#.vandalwatch.v1.FinishImportRequest\x1a$.vandalwatch.v1.FinishImportResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,5 +33,5 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.ingestion_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_INGESTIONSERVICE']._serialized_start=80
-  _globals['_INGESTIONSERVICE']._serialized_end=556
+  _globals['_INGESTIONSERVICE']._serialized_end=644
 # @@protoc_insertion_point(module_scope)

@@ -45,6 +45,11 @@ class IngestionServiceStub:
                 request_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsRequest.SerializeToString,
                 response_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsResponse.FromString,
                 _registered_method=True)
+        self.SubmitFacts = channel.unary_unary(
+                '/vandalwatch.v1.IngestionService/SubmitFacts',
+                request_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsResponse.FromString,
+                _registered_method=True)
         self.GetCheckpoint = channel.unary_unary(
                 '/vandalwatch.v1.IngestionService/GetCheckpoint',
                 request_serializer=vandalwatch_dot_v1_dot_intake__pb2.GetCheckpointRequest.SerializeToString,
@@ -75,6 +80,13 @@ class IngestionServiceServicer:
 
     def SubmitEdits(self, request, context):
         """Judges and stores live edits. Repeating a call stores nothing twice.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SubmitFacts(self, request, context):
+        """Stores blocks, hidings, moves and deletions, and resolves or purges what they bear on. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,6 +125,11 @@ def add_IngestionServiceServicer_to_server(servicer, server):
                     servicer.SubmitEdits,
                     request_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsRequest.FromString,
                     response_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsResponse.SerializeToString,
+            ),
+            'SubmitFacts': grpc.unary_unary_rpc_method_handler(
+                    servicer.SubmitFacts,
+                    request_deserializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsResponse.SerializeToString,
             ),
             'GetCheckpoint': grpc.unary_unary_rpc_method_handler(
                     servicer.GetCheckpoint,
@@ -185,6 +202,33 @@ class IngestionService:
             '/vandalwatch.v1.IngestionService/SubmitEdits',
             vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsRequest.SerializeToString,
             vandalwatch_dot_v1_dot_intake__pb2.SubmitEditsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SubmitFacts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.IngestionService/SubmitFacts',
+            vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_intake__pb2.SubmitFactsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -20,6 +20,8 @@ class IngestionServiceStub:
     """Judges edits and stores nothing."""
     SubmitEdits: _grpc.UnaryUnaryMultiCallable[_intake_pb2.SubmitEditsRequest, _intake_pb2.SubmitEditsResponse]
     """Judges and stores live edits. Repeating a call stores nothing twice."""
+    SubmitFacts: _grpc.UnaryUnaryMultiCallable[_intake_pb2.SubmitFactsRequest, _intake_pb2.SubmitFactsResponse]
+    """Stores blocks, hidings, moves and deletions, and resolves or purges what they bear on. Safe to repeat."""
     GetCheckpoint: _grpc.UnaryUnaryMultiCallable[_intake_pb2.GetCheckpointRequest, _intake_pb2.GetCheckpointResponse]
     """Says where an import should resume."""
     ImportRevisions: _grpc.UnaryUnaryMultiCallable[_intake_pb2.ImportRevisionsRequest, _intake_pb2.ImportRevisionsResponse]
@@ -45,6 +47,14 @@ class IngestionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _intake_pb2.SubmitEditsResponse:
         """Judges and stores live edits. Repeating a call stores nothing twice."""
+
+    @_abc_1.abstractmethod
+    def SubmitFacts(
+        self,
+        request: _intake_pb2.SubmitFactsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _intake_pb2.SubmitFactsResponse:
+        """Stores blocks, hidings, moves and deletions, and resolves or purges what they bear on. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def GetCheckpoint(

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from vandalwatch.v1 import edits_pb2 as _edits_pb2
+from vandalwatch.v1 import facts_pb2 as _facts_pb2
 from vandalwatch.v1 import verdicts_pb2 as _verdicts_pb2
 import builtins as _builtins
 import sys
@@ -119,6 +120,47 @@ class SubmitEditsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubmitEditsResponse: _TypeAlias = SubmitEditsResponse  # noqa: Y015
+
+@_typing.final
+class SubmitFactsRequest(_message.Message):
+    """Blocks, hidings and the like, from a tool that submits its own edits."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FACTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def facts(self) -> _facts_pb2.Facts:
+        """One wrong fact has them all refused."""
+
+    def __init__(
+        self,
+        *,
+        facts: _facts_pb2.Facts | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SubmitFactsRequest: _TypeAlias = SubmitFactsRequest  # noqa: Y015
+
+@_typing.final
+class SubmitFactsResponse(_message.Message):
+    """Sent once stored edits and users reflect the facts. Groups follow in their next round."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SubmitFactsResponse: _TypeAlias = SubmitFactsResponse  # noqa: Y015
 
 @_typing.final
 class GetCheckpointRequest(_message.Message):

@@ -44,6 +44,66 @@ EVENT_KIND_REVERT: EventKind.ValueType  # 2
 """Someone else reverted an edit of theirs."""
 Global___EventKind: _TypeAlias = EventKind  # noqa: Y015
 
+class _BlockAction:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BlockActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BlockAction.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BLOCK_ACTION_UNSPECIFIED: _BlockAction.ValueType  # 0
+    """Refused."""
+    BLOCK_ACTION_BLOCK: _BlockAction.ValueType  # 1
+    """It blocks from the whole wiki, or changes such a block."""
+    BLOCK_ACTION_PARTIAL: _BlockAction.ValueType  # 2
+    """It blocks from some pages, which resolves no alert."""
+    BLOCK_ACTION_UNBLOCK: _BlockAction.ValueType  # 3
+    """It lifts a block."""
+
+class BlockAction(_BlockAction, metaclass=_BlockActionEnumTypeWrapper):
+    """What an entry of the block log does."""
+
+BLOCK_ACTION_UNSPECIFIED: BlockAction.ValueType  # 0
+"""Refused."""
+BLOCK_ACTION_BLOCK: BlockAction.ValueType  # 1
+"""It blocks from the whole wiki, or changes such a block."""
+BLOCK_ACTION_PARTIAL: BlockAction.ValueType  # 2
+"""It blocks from some pages, which resolves no alert."""
+BLOCK_ACTION_UNBLOCK: BlockAction.ValueType  # 3
+"""It lifts a block."""
+Global___BlockAction: _TypeAlias = BlockAction  # noqa: Y015
+
+class _AccountKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AccountKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AccountKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ACCOUNT_KIND_UNSPECIFIED: _AccountKind.ValueType  # 0
+    """Never sent."""
+    ACCOUNT_KIND_ADDRESS: _AccountKind.ValueType  # 1
+    """An IP address."""
+    ACCOUNT_KIND_TEMPORARY: _AccountKind.ValueType  # 2
+    """A temporary account, which counts as logged out."""
+    ACCOUNT_KIND_REGISTERED: _AccountKind.ValueType  # 3
+    """A registered account."""
+    ACCOUNT_KIND_BOT: _AccountKind.ValueType  # 4
+    """A registered account in the group `bot`."""
+
+class AccountKind(_AccountKind, metaclass=_AccountKindEnumTypeWrapper):
+    """What sort of editor a name stands for."""
+
+ACCOUNT_KIND_UNSPECIFIED: AccountKind.ValueType  # 0
+"""Never sent."""
+ACCOUNT_KIND_ADDRESS: AccountKind.ValueType  # 1
+"""An IP address."""
+ACCOUNT_KIND_TEMPORARY: AccountKind.ValueType  # 2
+"""A temporary account, which counts as logged out."""
+ACCOUNT_KIND_REGISTERED: AccountKind.ValueType  # 3
+"""A registered account."""
+ACCOUNT_KIND_BOT: AccountKind.ValueType  # 4
+"""A registered account in the group `bot`."""
+Global___AccountKind: _TypeAlias = AccountKind  # noqa: Y015
+
 @_typing.final
 class UserKey(_message.Message):
     """Names an account or an address."""
@@ -223,6 +283,98 @@ class SimilarUser(_message.Message):
 Global___SimilarUser: _TypeAlias = SimilarUser  # noqa: Y015
 
 @_typing.final
+class Block(_message.Message):
+    """An entry of the block log. It replaces the one before it for the same target."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGET_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    LOG_ID_FIELD_NUMBER: _builtins.int
+    target: _builtins.str
+    """An account, an address, or a range such as `192.0.2.0/24`."""
+    action: Global___BlockAction.ValueType
+    """What it does."""
+    reason: _builtins.str
+    """The administrator's words."""
+    log_id: _builtins.int
+    """The entry's id, which orders those of one second."""
+    @_builtins.property
+    def timestamp(self) -> _timestamp_pb2.Timestamp:
+        """When it was logged."""
+
+    @_builtins.property
+    def until(self) -> _timestamp_pb2.Timestamp:
+        """When the block runs out. Unset if it never does."""
+
+    def __init__(
+        self,
+        *,
+        target: _builtins.str = ...,
+        action: Global___BlockAction.ValueType = ...,
+        timestamp: _timestamp_pb2.Timestamp | None = ...,
+        until: _timestamp_pb2.Timestamp | None = ...,
+        reason: _builtins.str = ...,
+        log_id: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["timestamp", b"timestamp", "until", b"until"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "log_id", b"log_id", "reason", b"reason", "target", b"target", "timestamp", b"timestamp", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Block: _TypeAlias = Block  # noqa: Y015
+
+@_typing.final
+class Editor(_message.Message):
+    """What the wiki said of an account. No model reads it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SEEN_AT_FIELD_NUMBER: _builtins.int
+    GROUPS_FIELD_NUMBER: _builtins.int
+    EDIT_COUNT_FIELD_NUMBER: _builtins.int
+    REGISTERED_AT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The name."""
+    edit_count: _builtins.int
+    """All its edits."""
+    @_builtins.property
+    def seen_at(self) -> _timestamp_pb2.Timestamp:
+        """When it said so."""
+
+    @_builtins.property
+    def groups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The account's groups, such as `sysop`."""
+
+    @_builtins.property
+    def registered_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was created. Very old accounts have no date."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        seen_at: _timestamp_pb2.Timestamp | None = ...,
+        groups: _abc.Iterable[_builtins.str] | None = ...,
+        edit_count: _builtins.int | None = ...,
+        registered_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_edit_count", b"_edit_count", "edit_count", b"edit_count", "registered_at", b"registered_at", "seen_at", b"seen_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_edit_count", b"_edit_count", "edit_count", b"edit_count", "groups", b"groups", "name", b"name", "registered_at", b"registered_at", "seen_at", b"seen_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__edit_count: _TypeAlias = _typing.Literal["edit_count"]  # noqa: Y015
+    _WhichOneofArgType__edit_count: _TypeAlias = _typing.Literal["_edit_count", b"_edit_count"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__edit_count) -> _WhichOneofReturnType__edit_count | None: ...
+
+Global___Editor: _TypeAlias = Editor  # noqa: Y015
+
+@_typing.final
 class UserReport(_message.Message):
     """What is known of an account or an address."""
 
@@ -238,6 +390,9 @@ class UserReport(_message.Message):
     EVENTS_FIELD_NUMBER: _builtins.int
     EXPLANATION_FIELD_NUMBER: _builtins.int
     SIMILAR_FIELD_NUMBER: _builtins.int
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    EDITOR_FIELD_NUMBER: _builtins.int
+    BLOCKS_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """The wiki's id."""
     user: _builtins.str
@@ -250,6 +405,8 @@ class UserReport(_message.Message):
     """The probability that they are a vandal, after all their events."""
     model: _builtins.str
     """The version of the model that scored them."""
+    account: Global___AccountKind.ValueType
+    """What sort of editor they are."""
     @_builtins.property
     def first_alert_time(self) -> _timestamp_pb2.Timestamp:
         """When their score first reached the threshold."""
@@ -266,6 +423,14 @@ class UserReport(_message.Message):
     def similar(self) -> _containers.RepeatedCompositeFieldContainer[Global___SimilarUser]:
         """On request, the wiki's users who behave most alike, nearest first."""
 
+    @_builtins.property
+    def editor(self) -> Global___Editor:
+        """What a followed wiki last said of them."""
+
+    @_builtins.property
+    def blocks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Block]:
+        """Their latest 64 entries in the block log, oldest first."""
+
     def __init__(
         self,
         *,
@@ -279,10 +444,13 @@ class UserReport(_message.Message):
         events: _abc.Iterable[Global___ScoredEvent] | None = ...,
         explanation: _abc.Iterable[Global___Influence] | None = ...,
         similar: _abc.Iterable[Global___SimilarUser] | None = ...,
+        account: Global___AccountKind.ValueType = ...,
+        editor: Global___Editor | None = ...,
+        blocks: _abc.Iterable[Global___Block] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "first_alert_time", b"first_alert_time", "user_score", b"user_score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "editor", b"editor", "first_alert_time", b"first_alert_time", "user_score", b"user_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "edits", b"edits", "events", b"events", "explanation", b"explanation", "first_alert_time", b"first_alert_time", "model", b"model", "reverted_edits", b"reverted_edits", "similar", b"similar", "user", b"user", "user_score", b"user_score", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "account", b"account", "blocks", b"blocks", "editor", b"editor", "edits", b"edits", "events", b"events", "explanation", b"explanation", "first_alert_time", b"first_alert_time", "model", b"model", "reverted_edits", b"reverted_edits", "similar", b"similar", "user", b"user", "user_score", b"user_score", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__user_score: _TypeAlias = _typing.Literal["user_score"]  # noqa: Y015
     _WhichOneofArgType__user_score: _TypeAlias = _typing.Literal["_user_score", b"_user_score"]  # noqa: Y015

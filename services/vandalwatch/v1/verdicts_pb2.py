@@ -22,26 +22,27 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from vandalwatch.v1 import edits_pb2 as vandalwatch_dot_v1_dot_edits__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dvandalwatch/v1/verdicts.proto\x12\x0evandalwatch.v1\x1a\x1avandalwatch/v1/edits.proto\"?\n\x04Word\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\r\n\x05start\x18\x03 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x04 \x01(\x05\"&\n\x07Passage\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x05\"4\n\x06Reason\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06weight\x18\x03 \x01(\x01\"\xb8\x02\n\x07Verdict\x12\x17\n\nedit_score\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x66lagged\x18\x02 \x01(\x08\x12#\n\x05words\x18\x03 \x03(\x0b\x32\x14.vandalwatch.v1.Word\x12*\n\tsentences\x18\x04 \x03(\x0b\x32\x17.vandalwatch.v1.Passage\x12\x14\n\x0cremoved_text\x18\x05 \x01(\t\x12\x13\n\x0bsize_change\x18\x06 \x01(\x03\x12\r\n\x05model\x18\x07 \x01(\t\x12\x17\n\x0funscored_reason\x18\x08 \x01(\t\x12\'\n\x07reasons\x18\t \x03(\x0b\x32\x16.vandalwatch.v1.Reason\x12\'\n\tall_words\x18\n \x03(\x0b\x32\x14.vandalwatch.v1.WordB\r\n\x0b_edit_score\"\xbd\x01\n\nEditReport\x12&\n\x04info\x18\x01 \x01(\x0b\x32\x18.vandalwatch.v1.EditInfo\x12(\n\x07verdict\x18\x02 \x01(\x0b\x32\x17.vandalwatch.v1.Verdict\x12\r\n\x05\x61lert\x18\x03 \x01(\x08\x12\x17\n\nuser_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12&\n\x06revert\x18\x05 \x01(\x0b\x32\x16.vandalwatch.v1.RevertB\r\n\x0b_user_score\"G\n\nEditResult\x12*\n\x06report\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.EditReport\x12\r\n\x05\x65rror\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dvandalwatch/v1/verdicts.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1avandalwatch/v1/edits.proto\"?\n\x04Word\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\r\n\x05start\x18\x03 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x04 \x01(\x05\"&\n\x07Passage\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x05\"4\n\x06Reason\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06weight\x18\x03 \x01(\x01\"\xb8\x02\n\x07Verdict\x12\x17\n\nedit_score\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x66lagged\x18\x02 \x01(\x08\x12#\n\x05words\x18\x03 \x03(\x0b\x32\x14.vandalwatch.v1.Word\x12*\n\tsentences\x18\x04 \x03(\x0b\x32\x17.vandalwatch.v1.Passage\x12\x14\n\x0cremoved_text\x18\x05 \x01(\t\x12\x13\n\x0bsize_change\x18\x06 \x01(\x03\x12\r\n\x05model\x18\x07 \x01(\t\x12\x17\n\x0funscored_reason\x18\x08 \x01(\t\x12\'\n\x07reasons\x18\t \x03(\x0b\x32\x16.vandalwatch.v1.Reason\x12\'\n\tall_words\x18\n \x03(\x0b\x32\x14.vandalwatch.v1.WordB\r\n\x0b_edit_score\"\xd6\x02\n\nEditReport\x12&\n\x04info\x18\x01 \x01(\x0b\x32\x18.vandalwatch.v1.EditInfo\x12(\n\x07verdict\x18\x02 \x01(\x0b\x32\x17.vandalwatch.v1.Verdict\x12\r\n\x05\x61lert\x18\x03 \x01(\x08\x12\x17\n\nuser_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12&\n\x06revert\x18\x05 \x01(\x0b\x32\x16.vandalwatch.v1.Revert\x12\x13\n\x0btext_hidden\x18\x06 \x01(\x08\x12.\n\nblocked_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\ndeleted_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\x08moved_to\x18\t \x01(\tH\x01\x88\x01\x01\x42\r\n\x0b_user_scoreB\x0b\n\t_moved_to\"G\n\nEditResult\x12*\n\x06report\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.EditReport\x12\r\n\x05\x65rror\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.verdicts_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_WORD']._serialized_start=77
-  _globals['_WORD']._serialized_end=140
-  _globals['_PASSAGE']._serialized_start=142
-  _globals['_PASSAGE']._serialized_end=180
-  _globals['_REASON']._serialized_start=182
-  _globals['_REASON']._serialized_end=234
-  _globals['_VERDICT']._serialized_start=237
-  _globals['_VERDICT']._serialized_end=549
-  _globals['_EDITREPORT']._serialized_start=552
-  _globals['_EDITREPORT']._serialized_end=741
-  _globals['_EDITRESULT']._serialized_start=743
-  _globals['_EDITRESULT']._serialized_end=814
+  _globals['_WORD']._serialized_start=110
+  _globals['_WORD']._serialized_end=173
+  _globals['_PASSAGE']._serialized_start=175
+  _globals['_PASSAGE']._serialized_end=213
+  _globals['_REASON']._serialized_start=215
+  _globals['_REASON']._serialized_end=267
+  _globals['_VERDICT']._serialized_start=270
+  _globals['_VERDICT']._serialized_end=582
+  _globals['_EDITREPORT']._serialized_start=585
+  _globals['_EDITREPORT']._serialized_end=927
+  _globals['_EDITRESULT']._serialized_start=929
+  _globals['_EDITRESULT']._serialized_end=1000
 # @@protoc_insertion_point(module_scope)

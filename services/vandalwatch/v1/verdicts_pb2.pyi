@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from vandalwatch.v1 import edits_pb2 as _edits_pb2
 import builtins as _builtins
@@ -188,10 +189,18 @@ class EditReport(_message.Message):
     ALERT_FIELD_NUMBER: _builtins.int
     USER_SCORE_FIELD_NUMBER: _builtins.int
     REVERT_FIELD_NUMBER: _builtins.int
+    TEXT_HIDDEN_FIELD_NUMBER: _builtins.int
+    BLOCKED_AT_FIELD_NUMBER: _builtins.int
+    DELETED_AT_FIELD_NUMBER: _builtins.int
+    MOVED_TO_FIELD_NUMBER: _builtins.int
     alert: _builtins.bool
-    """It is flagged, and is not a revert to text in good standing."""
+    """It is flagged, and is neither a revert to text in good standing nor by a trusted editor."""
     user_score: _builtins.float
     """The author's score as of this edit. Unset if they are hidden or not scored yet."""
+    text_hidden: _builtins.bool
+    """The wiki hides its text or its parent's, so the verdict quotes nothing."""
+    moved_to: _builtins.str
+    """The page's latest title, if it has been moved since."""
     @_builtins.property
     def info(self) -> _edits_pb2.EditInfo:
         """Who, what and when."""
@@ -204,6 +213,14 @@ class EditReport(_message.Message):
     def revert(self) -> _edits_pb2.Revert:
         """Its first revert, if any."""
 
+    @_builtins.property
+    def blocked_at(self) -> _timestamp_pb2.Timestamp:
+        """For a flagged edit, when its author was next blocked."""
+
+    @_builtins.property
+    def deleted_at(self) -> _timestamp_pb2.Timestamp:
+        """When its page was deleted."""
+
     def __init__(
         self,
         *,
@@ -212,13 +229,22 @@ class EditReport(_message.Message):
         alert: _builtins.bool = ...,
         user_score: _builtins.float | None = ...,
         revert: _edits_pb2.Revert | None = ...,
+        text_hidden: _builtins.bool = ...,
+        blocked_at: _timestamp_pb2.Timestamp | None = ...,
+        deleted_at: _timestamp_pb2.Timestamp | None = ...,
+        moved_to: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "info", b"info", "revert", b"revert", "user_score", b"user_score", "verdict", b"verdict"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_moved_to", b"_moved_to", "_user_score", b"_user_score", "blocked_at", b"blocked_at", "deleted_at", b"deleted_at", "info", b"info", "moved_to", b"moved_to", "revert", b"revert", "user_score", b"user_score", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_user_score", b"_user_score", "alert", b"alert", "info", b"info", "revert", b"revert", "user_score", b"user_score", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_moved_to", b"_moved_to", "_user_score", b"_user_score", "alert", b"alert", "blocked_at", b"blocked_at", "deleted_at", b"deleted_at", "info", b"info", "moved_to", b"moved_to", "revert", b"revert", "text_hidden", b"text_hidden", "user_score", b"user_score", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__moved_to: _TypeAlias = _typing.Literal["moved_to"]  # noqa: Y015
+    _WhichOneofArgType__moved_to: _TypeAlias = _typing.Literal["_moved_to", b"_moved_to"]  # noqa: Y015
     _WhichOneofReturnType__user_score: _TypeAlias = _typing.Literal["user_score"]  # noqa: Y015
     _WhichOneofArgType__user_score: _TypeAlias = _typing.Literal["_user_score", b"_user_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__moved_to) -> _WhichOneofReturnType__moved_to | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__user_score) -> _WhichOneofReturnType__user_score | None: ...
 
 Global___EditReport: _TypeAlias = EditReport  # noqa: Y015

@@ -1,6 +1,5 @@
 """`vandalwatch alerts`."""
 
-from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
@@ -8,9 +7,9 @@ import typer
 
 from vandalwatch.cli import json_lines, options, views
 from vandalwatch.cli.connecting import connected
-from vandalwatch.cli.listing import print_listing
-from vandalwatch.cli.terminal import console, print_json, print_note
-from vandalwatch.domain.alerts import AlertChange, AlertFilter, AlertKind, AlertOrder, AlertStatus
+from vandalwatch.cli.listing import print_changes, print_listing
+from vandalwatch.cli.terminal import print_note
+from vandalwatch.domain.alerts import AlertFilter, AlertKind, AlertOrder, AlertStatus
 
 
 def alerts(
@@ -33,7 +32,9 @@ def alerts(
     wanted = AlertFilter(wiki=wiki, user=user, kind=kind, status=status, live_only=live_only)
     with connected() as client:
         if watch or cursor:
-            _print_changes(islice(client.watch_alerts(wanted, cursor), limit or None), as_json)
+            changes = client.watch_alerts(wanted, cursor)
+            print_note("Watching. Ctrl-C stops.")
+            print_changes(islice(changes, limit or None), as_json)
         else:
             print_listing(
                 client.alerts(wanted, order),
@@ -43,12 +44,3 @@ def alerts(
                 json_lines.alert_line,
                 views.print_alert,
             )
-
-
-def _print_changes(changes: Iterator[AlertChange], as_json: bool) -> None:
-    print_note("Watching. Ctrl-C stops.")
-    for change in changes:
-        if as_json:
-            print_json([json_lines.change_line(change)])
-        else:
-            views.print_alert(console(), change.alert)

@@ -1,5 +1,6 @@
 """`vandalwatch run`."""
 
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandalwatch.cli import options, views
+from vandalwatch.cli.listing import print_changes
 from vandalwatch.cli.signals import Stop
 from vandalwatch.cli.terminal import console, print_note
 from vandalwatch.domain.alerts import AlertFilter, AlertKind, AlertOrder
+from vandalwatch.domain.following import names_live_wiki, parse_source
 from vandalwatch.ingestion.batches import BATCH_EDITS
 
 if TYPE_CHECKING:
@@ -21,7 +24,11 @@ _GROUPS_SHOWN = 2
 
 def run(
     sources: Annotated[
-        list[Path] | None, typer.Argument(metavar="SOURCE", help="Files to import first.")
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A file to import, a Wikimedia wiki to follow (enwiki), or the URL of any wiki's api.php.",
+        ),
     ] = None,
     until_done: Annotated[
         bool, typer.Option("--until-done", help="Exit when the files are through.")
@@ -31,9 +38,16 @@ def run(
     batch_size: options.BatchSize = BATCH_EDITS,
 ) -> None:
     """Run every service on this machine, on the embedded database unless VANDALWATCH_DATABASE_URL is set."""
-    if until_done and not sources:
+    live = [
+        each
+        for each in sources or ()
+        if names_live_wiki(each) and ("://" in each or not Path(each).is_file())
+    ]
+    files = [Path(each) for each in sources or () if each not in live]
+    if until_done and not files:
         raise typer.BadParameter("--until-done needs a file to import")
     stop = Stop()
+    from vandalwatch.cli.following import await_contact
     from vandalwatch.cli.importing import Importer
     from vandalwatch.cli.reading import Reading
     from vandalwatch.client import Client
@@ -41,7 +55,9 @@ def run(
     from vandalwatch.runtime.settings import load_settings
     from vandalwatch.targets import all_services
 
-    settings, reading = load_settings(), Reading(sources or [], wiki)
+    settings = load_settings(sources=[parse_source(each) for each in live]) if live else load_settings()
+    settings.require_contact()
+    reading = Reading(files, wiki)
     configure_logs(settings.log_level or "warning")
     print_note("Starting" if settings.database_url else f"Starting, with the database in {settings.data_dir}")
     with (
@@ -49,7 +65,11 @@ def run(
         Client(running.inner_address, running.inner_token, tls=False) as client,
     ):
         print_note(f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}.")
-        if sources:
+        changes = client.watch_alerts(AlertFilter(live_only=True), running.first_cursor)
+        if settings.sources:
+            with stop.interruptible():
+                await_contact(client, settings.sources)
+        if files:
             try:
                 with stop.interruptible():
                     summary = Importer(client, reading, batch_size).run()
@@ -59,7 +79,12 @@ def run(
             if not as_json:
                 _print_findings(client, summary.wikis)
             summary.print(as_json)
-        if not until_done:
+        if settings.sources and not until_done:
+            print_note(f"Trusted groups, whose edits raise no alert: {', '.join(settings.trusted_groups)}.")
+            print_note("Running. Alerts appear here as they come. Ctrl-C stops.")
+            with suppress(KeyboardInterrupt), closing(changes), stop.interruptible():
+                print_changes(changes, as_json)
+        elif not until_done:
             print_note("Running. Try `vandalwatch alerts` in another terminal. Ctrl-C stops.")
             stop.wait()
     reading.exit_if_problems()

@@ -25,6 +25,9 @@ def user(
         return
     out = console()
     views.print_users(out, [report])
+    if report.editor or report.blocks:
+        views.print_heading(out, "What the wiki says")
+        views.print_standing(out, report)
     if report.explanation:
         views.print_heading(out, "What the score is made of")
         views.print_explanation(out, report.explanation)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
-from vandalwatch.domain.edits import MAX_TEXT_BYTES, Edit
+from vandalwatch.domain.edits import MAX_TEXT_BYTES, NOTHING_HIDDEN, Edit, Hidden
 from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.ingestion.files.compression import DAMAGE, describe_damage
 from vandalwatch.ingestion.files.spellings import parse_time
@@ -31,6 +31,7 @@ class Exported:
     sha1: bytes | None
     report: Callable[[str], None]  # Names the file and the line.
     after_gap: bool  # The page's revision before it in the file could not be read.
+    hidden: Hidden = NOTHING_HIDDEN
     part: int = 0  # Between two parts of a source, a page may have revisions that are in neither.
 
 
@@ -168,7 +169,9 @@ def _read_revision(
     # A hidden text matches nothing, even if its hash was left in.
     sha1 = parts["text"].get("sha1") or _text(parts, "sha1") if "text" in parts else None
     digest = int(sha1, 36).to_bytes(21)[1:] if sha1 and _BASE36_SHA1.fullmatch(sha1) else None
-    return Exported(edit, digest, report_here, after_gap)
+    deleted = {_name(child) for child in revision if child.get("deleted") is not None}
+    hidden = Hidden(text="text" in deleted, user="contributor" in deleted, comment="comment" in deleted)
+    return Exported(edit, digest, report_here, after_gap, hidden)
 
 
 def _visible_parts(element: Element) -> dict[str, Element]:

@@ -29,7 +29,7 @@ def with_parents(exported: Iterable[Exported], in_parts: bool) -> Iterator[Revis
         except InvalidInputError as error:
             item.report(f"revision {item.edit.rev_id}: {error}")
         else:
-            yield replace(revision, sha1=revision.sha1 or item.sha1, assumed_first=first)
+            yield replace(revision, sha1=revision.sha1 or item.sha1, assumed_first=first, hidden=item.hidden)
 
 
 def _within_pages(exported: Iterable[Exported]) -> Iterator[Paired]:

@@ -18,10 +18,27 @@ with saved as (
 )
 select count(*) from saved where new and not backfill
 
--- name: standing_against_users
+-- name: against_users
 select a.* from json_to_recordset(%(users)s) u (wiki text, user_name text)
 join alerts a on (a.wiki, a.kind, a.subject) = (u.wiki, 'user', u.user_name)
-where a.status <> 'withdrawn'
+
+-- name: detach_hidden_names
+-- A withdrawn alert would go on telling whose the edit was.
+update alerts a set subject = '#' || a.id from edits e
+where a.id = any(%(ids)s) and (e.wiki, e.rev_id) = (a.wiki, a.rev_id) and e.user_hidden
+
+-- name: resolved_groups
+select subject from alerts where (wiki, kind, status) = (%(wiki)s, 'group', 'resolved')
+
+-- name: forget_members
+-- Those who have no edit left, or none under their name.
+update alerts a set members = array(
+    select name from unnest(members) name join users u on (u.wiki, u.user_name) = (a.wiki, name) order by name
+)
+where (wiki, kind, status) = (%(wiki)s, 'group', 'withdrawn') and exists (
+    select from unnest(members) name
+    where not exists (select from users u where (u.wiki, u.user_name) = (a.wiki, name))
+)
 
 -- name: imported
 select wiki, rev_id from json_to_recordset(%(edits)s) k (wiki text, rev_id bigint)

@@ -1,19 +1,27 @@
 -- name: add
 insert into user_events select * from json_populate_recordset(null::user_events, %(rows)s)
 
--- name: retract
+-- name: delete
 delete from user_events e using json_populate_recordset(null::user_events, %(rows)s) r
 where (e.wiki, e.user_name, e.occurred_at, e.rev_id, e.kind) = (r.wiki, r.user_name, r.occurred_at, r.rev_id, r.kind)
 
--- name: unscore_previous
--- Unscoring the event before a retracted one makes scoring redo every window that held it.
+-- name: unscore_neighbours
+-- Unscoring the event before a retracted one makes scoring redo every window that held it. If there is none
+-- before, the one after serves.
 update user_events e set score = null
 from json_populate_recordset(null::user_events, %(rows)s) r,
 lateral (
-    select occurred_at, rev_id, kind from user_events p
-    where (p.wiki, p.user_name) = (r.wiki, r.user_name)
-        and (p.occurred_at, p.rev_id, p.kind) < (r.occurred_at, r.rev_id, r.kind)
-    order by occurred_at desc, rev_id desc, kind desc limit 1
+    (
+        select occurred_at, rev_id, kind from user_events p
+        where (p.wiki, p.user_name) = (r.wiki, r.user_name)
+            and (p.occurred_at, p.rev_id, p.kind) < (r.occurred_at, r.rev_id, r.kind)
+        order by occurred_at desc, rev_id desc, kind desc limit 1
+    ) union all (
+        select occurred_at, rev_id, kind from user_events p
+        where (p.wiki, p.user_name) = (r.wiki, r.user_name)
+        order by occurred_at, rev_id, kind limit 1
+    )
+    limit 1
 ) p
 where (e.wiki, e.user_name, e.occurred_at, e.rev_id, e.kind) = (r.wiki, r.user_name, p.occurred_at, p.rev_id, p.kind)
 
@@ -66,15 +74,7 @@ update user_events e set score = r.score, flagged = r.flagged
 from json_populate_recordset(null::user_events, %(rows)s) r
 where (e.wiki, e.user_name, e.occurred_at, e.rev_id, e.kind) = (r.wiki, r.user_name, r.occurred_at, r.rev_id, r.kind)
 
--- name: episodes
--- An episode begins at a flagged event that follows no other within `quiet`.
-select wiki, user_name, occurred_at, rev_id, score, backfill,
-    row_number() over (partition by wiki, user_name order by occurred_at) as episode
-from json_to_recordset(%(users)s) u (wiki text, user_name text, quiet interval),
-lateral (
-    select occurred_at, rev_id, score, backfill,
-        lag(occurred_at) over (order by occurred_at, rev_id, kind) as previous
-    from user_events e
-    where (e.wiki, e.user_name) = (u.wiki, u.user_name) and e.flagged
-) flagged
-where previous is null or occurred_at - previous > quiet
+-- name: flags
+select wiki, user_name, occurred_at, occurred_at - delay_s * interval '1 second' as edited_at, rev_id, score, backfill
+from json_to_recordset(%(users)s) u (wiki text, user_name text) join alarming_events using (wiki, user_name)
+order by wiki, user_name, occurred_at, rev_id, kind

@@ -24,7 +24,7 @@ from (
 ) seen
 join edits e on (e.wiki, e.rev_id) = (%(wiki)s, seen.rev_id)
 left join diffs d on (d.wiki, d.rev_id) = (e.wiki, e.rev_id)
-where e.user_name is not null and not e.repair
+where e.user_name is not null and not e.repair and not e.trusted
 
 -- name: embeddings
 -- Those of two models cannot be compared.

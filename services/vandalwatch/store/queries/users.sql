@@ -15,6 +15,15 @@ where (
 on conflict (user_name, wiki) do update set
     score = excluded.score, embedding = excluded.embedding, explanation = excluded.explanation, model = excluded.model
 
+-- name: forget_eventless
+with gone as (
+    select * from json_to_recordset(%(users)s) u (wiki text, user_name text)
+    where (select true from user_events e where (e.wiki, e.user_name) = (u.wiki, u.user_name) limit 1) is null
+), states as (
+    delete from users where (wiki, user_name) in (select * from gone)
+)
+delete from editors where (wiki, user_name) in (select * from gone)
+
 -- name: wikis_with_name
 select wiki from users where user_name = %(name)s
 union
@@ -22,15 +31,17 @@ select wiki from marked_users where user_name = %(name)s
 order by wiki
 
 -- name: summary
-select counts.*, u.score, coalesce(u.model, '') as model, coalesce(u.explanation, '[]') as explanation
+select counts.*, u.score, coalesce(u.model, '') as model, coalesce(u.explanation, '[]') as explanation,
+    (select min(occurred_at) from alarming_events where (wiki, user_name) = (%(wiki)s, %(name)s)) as first_alert_time,
+    w.seen_at, w.groups, w.edit_count, w.registered_at
 from (
     select
         count(*) filter (where kind = 'edit') as edits,
-        count(*) filter (where kind = 'revert') as reverted_edits,
-        min(occurred_at) filter (where flagged) as first_alert_time
+        count(*) filter (where kind = 'revert') as reverted_edits
     from user_events where (wiki, user_name) = (%(wiki)s, %(name)s)
 ) counts
 left join users u on (u.wiki, u.user_name) = (%(wiki)s, %(name)s)
+left join editors w on (w.wiki, w.user_name) = (%(wiki)s, %(name)s)
 
 -- name: latest_events
 select * from user_events where (wiki, user_name) = (%(wiki)s, %(name)s)

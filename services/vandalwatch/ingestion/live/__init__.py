@@ -1,0 +1,1 @@
+"""Follows live wikis, through EventStreams or by polling."""

@@ -1,0 +1,100 @@
+"""What we ask of a wiki: its own description, revisions and editors."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from vandalwatch.domain.users import Editor
+from vandalwatch.ingestion.live.action_api import ActionApi
+from vandalwatch.ingestion.live.rows import RevisionRow, UserRow
+from vandalwatch.ingestion.live.web import RequestError
+
+_IDS, _MORE_IDS = 50, 500  # A request, without and with the right `apihighlimits`.
+_TABLE_PREFIX = re.compile(r"-\w+_$")  # An export's `dbname` lacks it.
+
+
+class About(NamedTuple):
+    wiki: str
+    lang: str
+    time: datetime
+    ids_at_once: int
+
+
+class Fetched(NamedTuple):
+    """A revision that is in neither is unknown to the wiki, or deleted."""
+
+    found: dict[int, RevisionRow]
+    failed: dict[int, str]
+
+
+class Site:
+    def __init__(self, api: ActionApi) -> None:
+        self.api = api
+
+    @cached_property
+    def about(self) -> About:
+        return self._ask_about()
+
+    def revisions(self, rev_ids: Collection[int], with_text: bool) -> Fetched:
+        fetched = Fetched({}, {})
+        for some in self._portions(sorted(rev_ids)):
+            self._fetch(some, with_text, fetched)
+        return fetched
+
+    def editors(self, names: Collection[str]) -> list[Editor]:
+        rows = []
+        # Long names would overfill a URL, so the higher limit is not used.
+        for start in range(0, len(names), _IDS // 2):
+            some = "|".join(sorted(names)[start : start + _IDS // 2])
+            reply = self.api.get(list="users", ususers=some, usprop="groups|editcount|registration")
+            with self.understood():
+                rows += [UserRow.model_validate(row) for row in reply["query"]["users"] if "userid" in row]
+        return [row.editor(datetime.now(UTC)) for row in rows]
+
+    @contextmanager
+    def understood(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyError, TypeError, ValueError) as error:
+            # The error's own text would quote the reply, and with it what the wiki may hide.
+            raise RequestError(
+                f"{self.api.url} does not answer as MediaWiki 1.32 or later does ({type(error).__name__})"
+            ) from None
+
+    def _ask_about(self) -> About:
+        reply = self.api.get(meta="siteinfo|userinfo", siprop="general", uiprop="rights")
+        with self.understood():
+            general, rights = reply["query"]["general"], reply["query"]["userinfo"]["rights"]
+            return About(
+                _TABLE_PREFIX.sub("", general["wikiid"]),
+                general["lang"],
+                datetime.fromisoformat(general["time"]),
+                _MORE_IDS if "apihighlimits" in rights else _IDS,
+            )
+
+    def _portions(self, rev_ids: list[int]) -> Iterator[list[int]]:
+        size = self.about.ids_at_once
+        return (rev_ids[start : start + size] for start in range(0, len(rev_ids), size))
+
+    def _fetch(self, rev_ids: Sequence[int], with_text: bool, fetched: Fetched) -> None:
+        """If the request fails, halving it finds the revision to blame and spares the others."""
+        fields = "ids|timestamp|user|comment|sha1" + ("|tags|content" if with_text else "")
+        try:
+            for reply in self.api.continued(
+                prop="revisions", revids="|".join(map(str, rev_ids)), rvprop=fields, rvslots="main"
+            ):
+                with self.understood():
+                    for page in reply["query"].get("pages", ()):
+                        rows = map(RevisionRow.model_validate, page.get("revisions", ()))
+                        fetched.found.update((row.revid, row) for row in rows)
+        except RequestError as error:
+            self._ask_about()  # If the wiki fails on this too, no revision is to blame.
+            rest = [rev_id for rev_id in rev_ids if rev_id not in fetched.found]
+            if len(rev_ids) == 1:
+                fetched.failed.update(dict.fromkeys(rest, str(error)))
+                return
+            for half in filter(None, (rest[: len(rest) // 2], rest[len(rest) // 2 :])):
+                self._fetch(half, with_text, fetched)
