@@ -10,7 +10,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 WITH_VENV := PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: help setup run test lint format stubs models bench clean
+.PHONY: help setup run test lint format stubs models bench faults clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,6 +54,9 @@ models: $(INSTALLED) ## Train the shipped models again from the folder DATA
 
 bench: setup ## Time each interface on the files in SOURCE
 	@$(SOURCES) $(BIN)/python benchmarks/interfaces.py "$$@"
+
+faults: setup ## Kill and freeze each service while the exports in SOURCE flow, and compare the results
+	@$(SOURCES) PYTHONPATH=tests $(BIN)/python -m support.drill "$$@"
 
 clean: ## Remove .venv and the caches; .data stays
 	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

@@ -2,13 +2,14 @@
 
 import json
 import random
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 from vandalwatch.domain.edits import Edit
 from vandalwatch.ingestion.files.source import FileSource
+from vandalwatch.ingestion.wikis import namespace_of_title
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "examples" / "invented-wiki.jsonl"
@@ -139,3 +140,14 @@ def read(directory, *contents, wiki=None):
     for path, content in zip(paths, contents, strict=True):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return list(FileSource(paths, problems.append, wiki).revisions()), problems
+
+
+def linked(edits):
+    """With the ids of pages and parents, as a wiki gives them."""
+    pages, latest, result = {}, {}, []
+    for one in edits:
+        page_id = pages.setdefault(one.title, len(pages) + 1)
+        namespace = namespace_of_title(one.title)
+        result.append(replace(one, page_id=page_id, parent_id=latest.get(one.title), namespace=namespace))
+        latest[one.title] = one.rev_id
+    return result

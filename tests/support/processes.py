@@ -7,6 +7,9 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from urllib.request import urlopen
+
+from prometheus_client.parser import text_string_to_metric_families
 
 from vandalwatch.targets import SERVICES
 
@@ -38,24 +41,31 @@ def free_ports(count):
     raise AssertionError("no free ports")
 
 
-class Services:
-    """Six `serve` processes on one database."""
+def metric(port, name, **labels):
+    with urlopen(f"http://127.0.0.1:{port}/metrics") as response:
+        families = list(text_string_to_metric_families(response.read().decode()))
+    samples = (sample for family in families for sample in family.samples)
+    return next(s.value for s in samples if (s.name, s.labels) == (f"vandalwatch_{name}", labels))
 
-    def __init__(self, stack, database_url, log_dir):
+
+class Services:
+    """`serve` processes on one database. The name "ingestion 2" starts a second replica."""
+
+    def __init__(self, stack, database_url, log_dir, **settings):
         self._stack, self._log_dir, self.processes = stack, log_dir, {}
         self.database_url = database_url
         self.addresses = {
             name: f"127.0.0.1:{port}" for name, port in zip(SERVICES, free_ports(6), strict=True)
         }
         addresses = {f"{name}_address": address for name, address in self.addresses.items()}
-        self.environment = environment(database_url=database_url, metrics_port=0, **addresses)
+        self.environment = environment(database_url=database_url, metrics_port=0, **addresses, **settings)
 
     def start(self, *names):
         for name in names:
+            service, _, replica = name.partition(" ")
+            command = [*COMMAND, "serve", service, *(["--listen", "127.0.0.1:0"] if replica else [])]
             with (self._log_dir / name).open("w") as log:
-                self.processes[name] = subprocess.Popen(
-                    [*COMMAND, "serve", name], stderr=log, env=self.environment
-                )
+                self.processes[name] = subprocess.Popen(command, stderr=log, env=self.environment)
             self._stack.enter_context(self.processes[name])
             self._stack.callback(self.processes[name].kill)
         for name in names:
@@ -64,6 +74,9 @@ class Services:
     def logs(self, name):
         *whole_lines, _ = (self._log_dir / name).read_text().split("\n")
         return [json.loads(line) for line in whole_lines]
+
+    def metric(self, name, wanted):
+        return metric(self.metrics_port(name), wanted)
 
     def metrics_port(self, name):
         return next((line["port"] for line in self.logs(name) if line["event"] == "serving metrics"), None)

@@ -47,7 +47,7 @@ def assert_same_results(client, database_url, findings, wiki=""):
             edits.reports(transaction, (report.info.key for report in findings.edits)), findings
         )
     for user in findings.users:
-        assert replace(client.user(user.user, user.wiki), events=()) == roughly(user)
+        assert replace(client.user(user.user, user.wiki), events=(), editor=None) == roughly(user)
 
     edit_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.EDIT))
     assert {alert.edit.info.key: alert.status for alert in edit_alerts} == {
@@ -72,3 +72,34 @@ def snapshot(database_url):
         tables = connection.execute("select tablename from pg_tables where schemaname = 'public'").fetchall()
         digest = "select md5(string_agg(xmin::text || t::text, '' order by t::text)) from {} t"
         return {table: connection.execute(digest.format(table)).fetchone()[0] for (table,) in tables}
+
+
+# What must not depend on the order of arrival or on faults: each query's last column is a score, or null.
+_RESULTS = {
+    "edits": "select rev_id, to_jsonb(e) - array['wiki', 'changed_at', 'edit_score'], edit_score from edits e",
+    "diffs": "select rev_id, md5(diff), highlights -> 'sentences', null::real from diffs",
+    "events": "select user_name, rev_id, kind, occurred_at, title, repair, flagged, score from user_events",
+    "users": "select user_name, score from users",
+    "alerts": """select kind, case when kind = 'group' then members::text else subject end, episode, status,
+        case when kind <> 'group' then score end from (select * from alerts where status <> 'withdrawn') a""",
+    "groups": "select users, pages, evidence -> 0 -> 'value', score from groups",
+}
+
+
+def results(database_url, wiki):
+    """By table, the score of each row under all the rest of it."""
+    with psycopg.connect(database_url) as connection:
+        return {
+            table: {repr(row[:-1]): row[-1] for row in connection.execute(f"{query} where wiki = %s", [wiki])}
+            for table, query in _RESULTS.items()
+        }
+
+
+def differences(one, other):
+    absent = float("inf")
+    return [
+        (table, key)
+        for table in one
+        for key in sorted(one[table].keys() | other[table].keys())
+        if not abs((one[table].get(key, absent) or 0) - (other[table].get(key, absent) or 0)) <= TOLERANCE
+    ]

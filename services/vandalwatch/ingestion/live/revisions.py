@@ -15,7 +15,7 @@ BATCH_BYTES = 7 * 2**20  # Just under what fits in one reply.
 NOT_ASKED = "the wiki could not be asked for the text"
 _NOT_FOUND = "the wiki does not have the revision or its parent"
 # Not a part of an address or of a temporary account's name.
-_NUMBER = re.compile(r"(?<![0-9A-Za-z.~])(?<![0-9A-F:]:)(?<!\d-)\d{1,18}(?![0-9A-Za-z]|[.:-][0-9A-F:])")
+_NUMBER = re.compile(r"(?<![0-9A-Za-z.~])(?<![0-9A-F:]:)(?<!\d-)\d{1,18}(?![0-9A-Z]|[.:-][0-9A-F:])")
 
 
 def rev_ids(notices: Iterable[Notice]) -> set[int]:
