@@ -1,11 +1,12 @@
 """The short form of `make faults`, and what keeps a frozen process from holding up the others."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
-from support import drill
-from support.inputs import busy_wiki, edit
+from support.inputs import ROOT, busy_wiki, edit, write_export
 from vandalwatch.domain.errors import UnavailableError
 from vandalwatch.store import edits
 
@@ -16,11 +17,11 @@ def test_killed_and_frozen_services_and_a_killed_database_change_no_result(tmp_p
         for seed in range(9)
         for one in busy_wiki(seed, 300)
     ]
-    different, calm, faulty = drill.compare(tmp_path, drill.spread(invented))
-    assert different == []
-    assert faulty.watched == faulty.changes != []
-    assert sum(len(calm.results[wiki]["edits"]) for wiki in drill.WIKIS) == len(invented)
-    assert all(calm.results[wiki]["alerts"] for wiki in drill.WIKIS)
+    command = [sys.executable, "-m", "support.drill", write_export(tmp_path / "wiki.xml", invented)]
+    drill = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True)
+    assert drill.returncode == 0, drill.stdout + drill.stderr
+    assert "edits: 2,700 rows, 0 differences" in drill.stdout
+    assert " 0 rows" not in drill.stdout
 
 
 def test_a_process_that_freezes_in_a_transaction_loses_its_locks(client, database):

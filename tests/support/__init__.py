@@ -1,1 +1,6 @@
 """Invented inputs, and the means to run and compare platforms."""
+
+import os
+
+# gRPC would restart its threads in each forked child, and may crash there before the child has run PostgreSQL.
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")

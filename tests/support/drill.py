@@ -80,6 +80,7 @@ class Drill:
         self._streamed, self._polled = self._outside.wiki(STREAMED), self._outside.wiki(POLLED)
         self._now = edits[0].timestamp
         self._polled.clock = lambda: self._now
+        self._polled.changes.append({"timestamp": "2001-01-01T00:00:00Z"})  # Recent changes reach far back.
         self._outside.script += [Cut(2_000_003)] * 1000
         sources = f"{STREAMED} {self._outside.api(self._polled)}"
         self._services = Services(stack, self._cluster.url, folder, sources=sources, **self._outside.settings)
@@ -96,7 +97,7 @@ class Drill:
             start, end = number * size, min((number + 1) * size, len(self._edits))
             with self._release(self._edits[start:end]) as importing:
                 if fault:
-                    stored = eventually(lambda start=start: (n := self._stored()) > start + size // 10 and n)
+                    stored = eventually(lambda start=start: (n := self._stored()) > start + size // 3 and n)
                     self._notes.append(f"{fault} at {stored:,} revisions: {self._strike(fault, end)}")
                 eventually(lambda end=end: self._stored() >= end)
                 assert importing.wait() == 0
@@ -111,11 +112,14 @@ class Drill:
         )
 
     def _release(self, edits):
-        imported = []
-        for one in edits:
-            if one.wiki == IMPORTED:
-                imported.append(one)
-                continue
+        imported, before = [one for one in edits if one.wiki == IMPORTED], self._stored()
+        path = write_jsonl(self._folder / f"{edits[0].rev_id}.jsonl", imported)
+        command = [*COMMAND, "import", path, "--batch-size", str(min(len(imported) // 50 + 1, 200))]
+        with (self._folder / "import").open("a") as log:
+            importing = subprocess.Popen(command, env=self._services.environment, stdout=log, stderr=log)
+        # An import that finds no platform at its start gives up, as it should.
+        eventually(lambda: self._stored() > before or importing.poll() is not None)
+        for one in (one for one in edits if one.wiki != IMPORTED):
             wiki = self._streamed if one.wiki == STREAMED else self._polled
             if wiki is self._streamed:
                 self._outside.announce(wiki, one)
@@ -133,10 +137,7 @@ class Drill:
                     wiki, "block", "block", one.timestamp, f"User:{one.user}", {"duration": "1 day"}
                 )
         self._now = edits[-1].timestamp
-        path = write_jsonl(self._folder / f"{edits[0].rev_id}.jsonl", imported)
-        command = [*COMMAND, "import", path, "--batch-size", str(min(len(imported) // 20 + 1, 200))]
-        with (self._folder / "import").open("a") as log:
-            return subprocess.Popen(command, env=self._services.environment, stdout=log, stderr=log)
+        return importing
 
     def _strike(self, fault, end):
         verb, _, name = fault.partition(" ")

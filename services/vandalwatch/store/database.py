@@ -20,6 +20,7 @@ Row = DictRow
 _QUERY_NAME = re.compile(r"^-- name: (\w+)\n", re.MULTILINE)
 _POOL_SIZE = 10  # Six services then stay under PostgreSQL's default of 100 connections.
 _CONNECT_TIMEOUT_S = 10
+_RECONNECT_S = 4
 # Compiling a query takes longer than any of ours runs. A frozen process must not keep its locks.
 _SESSION = """
     set timezone = 'UTC'; set jit = off; set statement_timeout = '60s';
@@ -90,6 +91,8 @@ class Database:
             min_size=1,
             max_size=_POOL_SIZE,
             timeout=_CONNECT_TIMEOUT_S,
+            # The pool's pauses double without limit. Giving up early lets the next caller try afresh.
+            reconnect_timeout=_RECONNECT_S,
             configure=_configure,
             open=True,
         )
