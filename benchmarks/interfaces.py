@@ -71,11 +71,13 @@ def time_calls(what: str, call: Callable[[Any], object], inputs: Iterable[Any]) 
 
 
 @contextmanager
-def platform(data_dir: Path) -> Iterator[tuple[str, psutil.Process]]:
+def platform(data_dir: Path, **settings: object) -> Iterator[tuple[str, psutil.Process]]:
     """`vandalwatch run` on an empty embedded database."""
     environment = {name: value for name, value in os.environ.items() if name != "VANDALWATCH_DATABASE_URL"}
     environment |= {"VANDALWATCH_DATA_DIR": str(data_dir), "VANDALWATCH_GATEWAY_ADDRESS": "127.0.0.1:0"}
-    with subprocess.Popen([*COMMAND, "run"], env=environment, stderr=subprocess.PIPE, text=True) as process:
+    environment |= {f"VANDALWATCH_{name.upper()}": str(value) for name, value in settings.items()}
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "run"], env=environment, text=True, **pipes) as process:
         try:
             for line in process.stderr or ():
                 if listening := re.search(r"listens on (\S+);", line):

@@ -1,37 +1,51 @@
 """Bounds the calls at work, and with them the memory. The rest wait their turn, or are turned away."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vandalwatch.domain.errors import OverloadedError
+from vandalwatch.runtime.peers import caller_deadline
 
 AT_WORK = 8  # For each method, so that a flood of imports leaves live edits and lookups their places.
 WAITING = 120  # For all methods together.
+# Work on a request takes about ten times its size. So of those at work, only so many large ones go ahead.
+_LARGE_AT_WORK, LARGE_BYTES = 2, 4 * 2**20
 
 
 class Gate:
     def __init__(self) -> None:
         self._places: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(AT_WORK))
+        self._large_places = threading.Semaphore(_LARGE_AT_WORK)
         self._queue, self._lock = threading.Semaphore(WAITING), threading.Lock()
 
     @contextmanager
-    def admitted(self, method: str, patience_s: float) -> Iterator[None]:
+    def admitted(self, method: str) -> Iterator[None]:
         with self._lock:
             places = self._places[method]
         if not places.acquire(blocking=False):
-            self._wait(places, patience_s)
+            if not self._queue.acquire(blocking=False):
+                raise OverloadedError(f"{WAITING} calls are already waiting; try again later")
+            try:
+                _wait_for(places)
+            finally:
+                self._queue.release()
         try:
             yield
         finally:
             places.release()
 
-    def _wait(self, places: threading.Semaphore, patience_s: float) -> None:
-        if not self._queue.acquire(blocking=False):
-            raise OverloadedError(f"{WAITING} calls are already waiting; try again later")
+    @contextmanager
+    def large(self) -> Iterator[None]:
+        _wait_for(self._large_places)
         try:
-            if not places.acquire(timeout=patience_s):
-                raise OverloadedError("the call's deadline passed while it waited for its turn")
+            yield
         finally:
-            self._queue.release()
+            self._large_places.release()
+
+
+def _wait_for(places: threading.Semaphore) -> None:
+    if not places.acquire(timeout=max(caller_deadline.get() - time.monotonic(), 0)):
+        raise OverloadedError("the call's deadline passed while it waited for its turn")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from vandalwatch.domain.errors import (
     UnavailableError,
     VandalwatchError,
 )
-from vandalwatch.runtime.gate import Gate
+from vandalwatch.runtime.gate import LARGE_BYTES, Gate
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, caller_deadline
 from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.statuses import code_of
@@ -66,15 +66,16 @@ class Interceptor(grpc.ServerInterceptor):
         context: grpc.ServicerContext,
     ) -> Any:
         # A call that comes with no deadline gets ours, and the calls that it makes inherit it.
-        patience_s = min(context.time_remaining() or 0.0, DEFAULT_TIMEOUT_S)
-        caller_deadline.set(time.monotonic() + patience_s)
+        caller_deadline.set(time.monotonic() + min(context.time_remaining() or 0.0, DEFAULT_TIMEOUT_S))
         with self._answering(context, method):
             authorise()
             with (
                 self._metrics.request_seconds.labels(self._service, method).time(),
-                self._gate.admitted(method, patience_s),
+                self._gate.admitted(method),
             ):
-                return handler.unary_unary(_only(requests), context)
+                request = _only(requests)
+                with self._gate.large() if request.ByteSize() > LARGE_BYTES else nullcontext():
+                    return handler.unary_unary(request, context)
 
     def _streaming(
         self,

@@ -26,6 +26,9 @@ DRAIN_S = 25  # Inside the 30 s that Kubernetes allows by default.
 _OPTIONS = (
     *KEEPALIVE,
     ("grpc.http2.min_ping_interval_without_data_ms", PING_MS),
+    # Left to itself, gRPC would take in the whole request of each call that waits at the gate.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 2**20),
     ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
     ("grpc.so_reuseport", 0),  # Else two platforms on one port would silently share its callers.
 )
