@@ -98,6 +98,16 @@ def test_polling_pages_through_a_backlog_and_finds_rows_that_come_late(outside, 
     assert "|".join(asked).split("|").count("39") == 1
 
 
+def test_a_wiki_that_keeps_its_list_of_users_from_us_is_followed_all_the_same(outside, database_url):
+    wiki = outside.wiki("pellam")
+    answer, denied = wiki.answer, Answer(200, '{"error": {"code": "permissiondenied"}}')
+    wiki.answer = lambda fields: denied if "ususers" in fields else answer(fields)
+    wiki.save(replace(new_page(1), user="Troll", new_text="you all suck lol"))
+    with following(database_url, outside.api(wiki), **FAST) as client:
+        assert client.await_edit("pellam", 1).alert
+        assert client.user("Troll").editor is None
+
+
 def test_two_wikis_with_one_id_are_kept_apart_and_a_wiki_that_moves_keeps_its_place(outside, database_url):
     first, second = outside.wiki("my_wiki", "a"), outside.wiki("my_wiki", "b")
     with following(database_url, outside.api(first), **FAST) as client:

@@ -85,6 +85,8 @@ def check_facts(facts: Facts) -> None:
     _check_required("wiki", facts.wiki)
     for hiding in facts.hidings:
         _check_id("rev_id", hiding.rev_id)
+    for log_id in (*facts.hidden_log_ids, *(block.log_id for block in facts.blocks)):
+        _check_id("log_id", log_id or None)
     for block in facts.blocks:
         _check_required("target", block.target)
         _check_required("action", block.action)
@@ -101,6 +103,7 @@ def check_facts(facts: Facts) -> None:
         for name in (editor.name, *editor.groups):
             _check_required("an editor's name or group", name)
         _check_time(editor.seen_at)
+        _check_id("edit_count", editor.edit_count or None)
 
 
 def _check_id(field: str, number: int | None) -> None:

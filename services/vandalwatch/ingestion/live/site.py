@@ -49,9 +49,14 @@ class Site:
         # Long names would overfill a URL, so the higher limit is not used.
         for start in range(0, len(names), _IDS // 2):
             some = "|".join(sorted(names)[start : start + _IDS // 2])
-            reply = self.api.get(list="users", ususers=some, usprop="groups|editcount|registration")
-            with self.understood():
-                rows += [UserRow.model_validate(row) for row in reply["query"]["users"] if "userid" in row]
+            try:
+                reply = self.api.get(list="users", ususers=some, usprop="groups|editcount|registration")
+                with self.understood():
+                    rows += [
+                        UserRow.model_validate(row) for row in reply["query"]["users"] if "userid" in row
+                    ]
+            except RequestError:
+                self._ask_about()  # If the wiki answers this, it only keeps its list of users from us.
         return [row.editor(datetime.now(UTC)) for row in rows]
 
     @contextmanager
