@@ -153,7 +153,7 @@ def test_a_group_is_resolved_when_all_are_blocked_and_forgets_what_is_hidden(cli
     assert tables_holding(database_url, "hahaha") == set()
     client.submit_facts(Facts("enwiki", tuple(Hiding(n, EVERYTHING) for n in range(3, 12))))
     settle(client)
-    assert eventually(lambda: tables_holding(database_url, "Gravy") == {"blocks"})
+    assert eventually(lambda: not tables_holding(database_url, "Gravy"))
 
 
 def test_hiding_a_name_leaves_the_user_as_if_that_edit_were_not_theirs(client):
@@ -184,6 +184,33 @@ def test_hidden_text_goes_from_the_childs_diff_and_a_repeat_brings_nothing_back(
     assert (reports[1].verdict.edit_score, reports[1].revert.rev_id) == (score, 3)
     assert tables_holding(database_url, "idiot") == tables_holding(database_url, "Troll") == set()
     assert stored_diffs(database_url) == {1, 4}
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        Facts("enwiki", page_events=(PageEvent(1, PageAction.DELETE, START + DAY),)),
+        Facts("enwiki", tuple(Hiding(n, Hidden(text=True, comment=True)) for n in range(1, 6))),
+    ],
+)
+def test_purging_texts_changes_no_revert_and_no_score(client, database_url, facts):
+    client.submit_edits(linked(history(("Ann", VANDALISED), *[("Sly", PAGE), ("Ann", VANDALISED)] * 2)))
+    before = results(database_url, "enwiki")
+    client.submit_facts(facts)
+    after = results(database_url, "enwiki")
+    assert (after["events"], after["users"]) == (before["events"], before["users"])
+    assert (client.user("Sly").reverted_edits, stored_diffs(database_url)) == (2, set())
+
+
+def test_hiding_a_name_reopens_no_alert_and_a_hidden_reason_never_comes_back(client, database_url):
+    client.submit_edits([vandalism(1, "Rude Name", START)])
+    client.submit_facts(Facts("enwiki", hidden_log_ids=(7,)))
+    client.submit_facts(
+        Facts("enwiki", blocks=(Block("Rude Name", BlockAction.BLOCK, START, None, "Libel", 7),))
+    )
+    client.submit_facts(Facts("enwiki", hidden_names=("Rude Name",)))
+    assert statuses(client, None) == [("1", 1, "resolved")]
+    assert tables_holding(database_url, "Rude Name") == tables_holding(database_url, "Libel") == set()
 
 
 def test_a_newer_export_that_hides_a_revision_purges_it(client, cli, database_url, tmp_path):

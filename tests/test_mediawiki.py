@@ -72,7 +72,7 @@ def test_vandalism_is_alerted_and_a_rollback_a_block_and_a_hiding_each_have_thei
         assert (hidden.info.user, hidden.verdict.edit_score) == (None, raised.score)
         assert (tables_holding(database_url, "idiot"), stored_diffs(database_url)) == (set(), {1, first})
         assert tables_holding(database_url, "gotcha") == set()
-        eventually(lambda: tables_holding(database_url, "Gravy") == {"blocks"})  # The block log is public.
+        eventually(lambda: not tables_holding(database_url, "Gravy"))
         eventually(lambda: not tables_holding(database_url, "Vandalism only"))
 
 
@@ -171,6 +171,29 @@ def test_hidings_that_no_public_log_tells_of_are_found(wiki, database_url, monke
         assert client.edit("pellam", gone).deleted_at is None
         with pytest.raises(NotFoundError):
             client.user("Rude Name")
+
+
+def test_names_that_are_hidden_on_a_deleted_page_or_by_a_block_go_at_once(wiki, database_url, monkeypatch):
+    monkeypatch.setattr(feed, "RECHECK_PAUSE_S", 3600)
+    admin, troll, imp = map(wiki.person, ("Admin", "Troll", "Rude Name"))
+    line = wiki.bot_password("basic,viewdeleted,viewrestrictedlogs")
+    with following(database_url, wiki.url, bot_passwords=line, **FAST) as client:
+        deleted = client.await_edit("pellam", troll.edit("Ferry", INSULTS[1])).info
+        client.await_edit("pellam", imp.edit("River", INSULTS[0]))
+        admin.do("move", to="Barge", noredirect=1, **{"from": "Ferry"})
+        admin.do("delete", title="Barge")
+        admin.do(
+            "revisiondelete",
+            type="archive",
+            target="Barge",
+            ids=f"{deleted.timestamp:%Y%m%d%H%M%S}",
+            hide="user",
+        )
+        admin.do("block", user="Rude Name", expiry="infinite")
+        eventually(lambda: client.user("Rude Name").blocks)
+        admin.do("block", user="Rude Name", expiry="infinite", hidename=1, reblock=1)
+        for name in ("Troll", "Rude Name"):
+            eventually(lambda name=name: not tables_holding(database_url, name))
 
 
 def test_a_revision_too_large_for_a_reply_fails_alone_and_can_be_retried(wiki, database_url):

@@ -58,6 +58,8 @@ def test_sources_are_read_as_operators_write_them(monkeypatch):
         ("sources", "https://ann:secret@wiki.example.org/api.php", "must hold no login"),
         ("sources", f"enwiki enwiki={URL}", "two sources have enwiki"),
         ("bot_passwords", "Ann@watch secret", "each line must be `URL USER@BOT PASSWORD`"),
+        ("bot_passwords", f"{URL} A@b secret {URL}2 C@d secret", "for one wiki"),
+        ("stream_url", "https://ann:secret@stream.example.org", "with no login"),
         ("contact", "me", "e-mail address or a URL"),
         ("contact", "me@example.org\nX-Other: 1", "e-mail address or a URL"),
     ],
@@ -106,6 +108,30 @@ def test_a_wiki_that_keeps_its_list_of_users_from_us_is_followed_all_the_same(ou
     with following(database_url, outside.api(wiki), **FAST) as client:
         assert client.await_edit("pellam", 1).alert
         assert client.user("Troll").editor is None
+
+
+@pytest.mark.parametrize("hours", [2, -2])
+def test_no_edit_is_lost_to_a_clock_that_is_wrong_for_a_while(outside, database_url, hours):
+    wiki = outside.wiki("pellam")
+    with following(database_url, outside.api(wiki), **FAST) as client:
+        client.await_source(lambda state: state.position)
+        for rev_id, offset in enumerate((hours, 0), start=1):
+            wiki.clock = lambda offset=offset: datetime.now(UTC) + timedelta(hours=offset)
+            asked = len(outside.requests)
+            eventually(lambda asked=asked: len(outside.requests) > asked + 3)
+            wiki.save(new_page(rev_id, -3600 * offset))
+            wiki.changes.sort(key=lambda row: row["timestamp"])
+            assert client.await_edit("pellam", rev_id)
+
+
+def test_being_asked_to_wait_is_no_problem_but_edits_with_the_ids_of_others_are(outside, database_url):
+    wiki = outside.wiki("pellam")
+    wiki.script += [Answer(200, '{"error": {"code": "maxlag"}}', [("Retry-After", "0.5")])] * 2
+    with following(database_url, outside.api(wiki), **FAST) as client:
+        assert client.await_source(lambda state: state.position or state.problem).problem == ""
+        client.submit_edits([edit(1, wiki="pellam")])
+        wiki.save(new_page(1))
+        assert "NEW_ID=URL" in client.await_source(lambda state: state.problem).problem
 
 
 def test_two_wikis_with_one_id_are_kept_apart_and_a_wiki_that_moves_keeps_its_place(outside, database_url):

@@ -200,17 +200,26 @@ def test_requests_to_all_wikis_together_keep_to_the_rate(outside, en, follow):
     assert all(at - began >= 0.3 * number for number, at in enumerate(times))
 
 
-def test_a_wiki_whose_api_is_down_holds_up_no_other_and_catches_up(outside, en, follow):
+@pytest.mark.parametrize(
+    ("outage", "problem"),
+    [
+        (Answer(500, "Down"), "answers 500"),
+        (Answer(200, '{"error": {"code": "readapidenied"}}'), "is private"),
+        (None, "answers 500"),
+    ],
+)
+def test_a_wiki_whose_api_fails_holds_up_no_other_and_catches_up(outside, en, follow, outage, problem):
     de, edits = outside.wiki("dewiki"), pages(60)
-    de.outage = Answer(500, "Down")
+    de.outage, de.fatal = outage, set(range(1, 61))
     for one in edits:
         outside.announce(de, one, groups=["sysop"] * (one.rev_id == 1))
     outside.announce(en, edits[0])
     with follow("dewiki", "enwiki") as client:
         client.await_edit("enwiki", 1)
         state = client.await_source(lambda state: state.problem and state.waiting == 60)
-        assert (state.position, "answers 500" in state.problem) == (edits[0].timestamp, True)
-    de.outage = None
+        assert (state.position <= edits[-1].timestamp, problem in state.problem) == (True, True)
+    assert [request.host for request in outside.requests].index("enwiki") < 20
+    de.outage, de.fatal = None, set()
     with follow("dewiki", "enwiki") as client:
         assert all(client.await_edit("dewiki", one.rev_id).verdict.flagged for one in edits)
 
@@ -235,6 +244,13 @@ def test_a_revision_that_cannot_be_had_fails_alone(outside, en, follow):
         assert client.await_edit("enwiki", 4).alert
         with pytest.raises(NotFoundError, match="not a followed wiki"):
             client.retry_edits("dewiki")
+
+
+def test_a_large_event_is_read_past(outside, en, follow):
+    outside.publish(PAGE_CHANGES, {"wiki_id": "dewiki", "comment": "a" * 5_000_000})
+    outside.announce(en, pages(1)[0])
+    with follow() as client:
+        assert client.await_edit("enwiki", 1).alert
 
 
 def test_a_redirect_is_not_followed(outside, en, follow):

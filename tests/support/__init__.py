@@ -2,5 +2,5 @@
 
 import os
 
-# gRPC would restart its threads in each forked child, and may crash there before the child has run PostgreSQL.
+# gRPC would restart its threads in each forked child, and may crash there before it has run PostgreSQL.
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")

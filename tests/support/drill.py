@@ -80,7 +80,6 @@ class Drill:
         self._streamed, self._polled = self._outside.wiki(STREAMED), self._outside.wiki(POLLED)
         self._now = edits[0].timestamp
         self._polled.clock = lambda: self._now
-        self._polled.changes.append({"timestamp": "2001-01-01T00:00:00Z"})  # Recent changes reach far back.
         self._outside.script += [Cut(2_000_003)] * 1000
         sources = f"{STREAMED} {self._outside.api(self._polled)}"
         self._services = Services(stack, self._cluster.url, folder, sources=sources, **self._outside.settings)
@@ -167,7 +166,10 @@ class Drill:
         for wiki in (self._streamed, self._polled):
             self._outside.log(wiki, "block", "block", self._now + timedelta(days=999), "User:The end", {})
         eventually(
-            lambda: self._cluster.column("select count(*) from blocks where target = 'The end'") == [2]
+            lambda: (
+                self._cluster.column("select count(*) from blocks where target_hash = hash_of('The end')")
+                == [2]
+            )
         )
         waiting = (
             "select 1 from marked_edits union select 1 from marked_users union select 1 from marked_wikis"
@@ -231,7 +233,8 @@ def main():
     print(*different[:20], sep="\n", end="\n" * bool(different))
     whole = faulty.watched == faulty.changes
     print(
-        f"The watcher got {len(faulty.watched):,} of {len(faulty.changes):,} changes, each once and in order: {whole}"
+        f"The watcher got {len(faulty.watched):,} of {len(faulty.changes):,} changes;",
+        "each once and in order" if whole else "NOT each once and in order",
     )
     sys.exit(bool(different) or not whole)
 

@@ -40,6 +40,14 @@ def assert_same_edits(stored, findings):
         )
 
 
+def _status(report):
+    if report.revert or report.text_hidden:
+        return AlertStatus.RESOLVED
+    return (
+        AlertStatus.OPEN if report.info.user else ANY
+    )  # A report does not say whether the wiki hid the name.
+
+
 def assert_same_results(client, database_url, findings, wiki=""):
     """The same scores, words, reverts, alerts and groups."""
     with Database(database_url) as database, database.transaction() as transaction:
@@ -51,9 +59,7 @@ def assert_same_results(client, database_url, findings, wiki=""):
 
     edit_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.EDIT))
     assert {alert.edit.info.key: alert.status for alert in edit_alerts} == {
-        report.info.key: AlertStatus.RESOLVED if report.revert else AlertStatus.OPEN
-        for report in findings.edits
-        if report.alert
+        report.info.key: _status(report) for report in findings.edits if report.alert
     }
     user_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.USER))
     assert {alert.subject: alert.timestamp for alert in user_alerts if alert.episode == 1} == {
@@ -76,7 +82,7 @@ def snapshot(database_url):
 
 # What must not depend on the order of arrival or on faults: each query's last column is a score, or null.
 _RESULTS = {
-    "edits": "select rev_id, to_jsonb(e) - array['wiki', 'changed_at', 'edit_score'], edit_score from edits e",
+    "edits": "select rev_id, to_jsonb(e) - 'wiki' - 'changed_at' - 'edit_score', edit_score from edits e",
     "diffs": "select rev_id, md5(diff), highlights -> 'sentences', null::real from diffs",
     "events": "select user_name, rev_id, kind, occurred_at, title, repair, flagged, score from user_events",
     "users": "select user_name, score from users",

@@ -48,7 +48,8 @@ class Request(NamedTuple):
 class Wiki:
     def __init__(self, name, host, lang):
         self.name, self.host, self.lang = name, host, lang
-        self.revisions, self.changes, self.log = {}, [], []
+        self.revisions, self.log = {}, []
+        self.changes = [{"timestamp": "1999-01-01T00:00:00Z"}]  # Recent changes reach far back.
         self.flags, self.groups, self.unreadable, self.fatal = {}, {}, set(), set()
         self.script = deque()  # What the next requests get in place of their answers.
         self.outage = None

@@ -1,6 +1,7 @@
 """What a wiki reports besides edits. Each fact may come before the edits that it bears on, or twice."""
 
-from dataclasses import dataclass
+import operator
+from dataclasses import dataclass, fields
 from datetime import datetime
 from enum import StrEnum
 
@@ -37,16 +38,13 @@ class Facts:
     page_events: tuple[PageEvent, ...] = ()
     editors: tuple[Editor, ...] = ()
     hidden_log_ids: tuple[int, ...] = ()  # Entries of the block log whose reason must go.
+    hidden_names: tuple[str, ...] = ()  # Hidden on all the edits that are stored so far.
 
     def __len__(self) -> int:
-        return sum(map(len, (self.hidings, self.blocks, self.page_events, self.editors, self.hidden_log_ids)))
+        return sum(map(len, self._lists()))
 
     def __add__(self, other: "Facts") -> "Facts":
-        return Facts(
-            self.wiki,
-            self.hidings + other.hidings,
-            self.blocks + other.blocks,
-            self.page_events + other.page_events,
-            self.editors + other.editors,
-            self.hidden_log_ids + other.hidden_log_ids,
-        )
+        return Facts(self.wiki, *map(operator.add, self._lists(), other._lists()))
+
+    def _lists(self) -> list[tuple[object, ...]]:
+        return [getattr(self, each.name) for each in fields(self)[1:]]

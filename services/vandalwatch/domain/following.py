@@ -32,7 +32,7 @@ class Source:
 
 
 def names_live_wiki(text: str) -> bool:
-    return bool(_WIKIMEDIA_ID.fullmatch(text) or _NAMED_URL.fullmatch(text))
+    return bool(_WIKIMEDIA_ID.fullmatch(text) or _NAMED_URL.fullmatch(text) or text.endswith("/api.php"))
 
 
 def parse_source(text: str) -> Source:
@@ -41,7 +41,9 @@ def parse_source(text: str) -> Source:
         return Source(text, text)
     match = _NAMED_URL.fullmatch(text)
     if match is None:
-        raise SetupError("a source is a Wikimedia wiki's id, such as enwiki, or the URL of an api.php")
+        raise SetupError(
+            "a source is a Wikimedia wiki's id, such as enwiki, or the URL of an api.php, with its https://"
+        )
     try:
         url = urlsplit(match[2])
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0

@@ -104,7 +104,7 @@ class EditRecord:
         ).purged()
 
     def purged(self) -> Self:
-        """Without what the wiki hides. A hash goes with its text, as it would confirm a guess."""
+        """Without what the wiki hides. The hashes stay, or the reverts that they show would be lost."""
         hidden, info = self.hidden, self.info
         if not hidden and not self.parent_hidden:
             return self
@@ -117,8 +117,6 @@ class EditRecord:
                 categories=() if hidden.text else info.categories,
             ),
             verdict=self.verdict if self.quotable else self.verdict.unquoted(),
-            sha1=None if hidden.text else self.sha1,
-            parent_sha1=None if self.parent_hidden else self.parent_sha1,
         )
 
     @property
@@ -154,9 +152,8 @@ class EditRecord:
         """None if the edit deserves no alert. A repair is not blamed for the text that it restores."""
         if not self.verdict.flagged or self.repair or self.trusted:
             return None
-        return (
-            AlertStatus.RESOLVED if self.revert or self.blocked_at or self.hidden.text else AlertStatus.OPEN
-        )
+        dealt_with = self.revert or self.blocked_at or self.hidden.text or self.hidden.user
+        return AlertStatus.RESOLVED if dealt_with else AlertStatus.OPEN
 
     def events(self) -> list[UserEvent]:
         """What the edit adds to its author's history. A self-revert is not held against them."""

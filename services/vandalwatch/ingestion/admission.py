@@ -85,6 +85,8 @@ def check_facts(facts: Facts) -> None:
     _check_required("wiki", facts.wiki)
     for hiding in facts.hidings:
         _check_id("rev_id", hiding.rev_id)
+    for name in facts.hidden_names:
+        _check_required("a hidden name", name)
     for log_id in (*facts.hidden_log_ids, *(block.log_id for block in facts.blocks)):
         _check_id("log_id", log_id or None)
     for block in facts.blocks:

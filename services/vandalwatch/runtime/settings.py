@@ -68,6 +68,12 @@ def _checked_retention(days: int) -> int:
     return days
 
 
+def _checked_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s@?#]+", url):
+        raise ValueError("must be an http or https URL, with no login and no query")
+    return url
+
+
 def _words(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
@@ -90,8 +96,8 @@ def _bot_passwords(lines: str) -> dict[str, BotPassword]:
     """By URL, so that no wiki is ever sent another's."""
     passwords = {}
     for words in filter(None, map(str.split, lines.splitlines())):
-        if len(words) < 3 or "://" not in words[0]:
-            raise ValueError("each line must be `URL USER@BOT PASSWORD`")
+        if len(words) < 3 or ["://" in word for word in words] != [True] + [False] * (len(words) - 1):
+            raise ValueError("each line must be `URL USER@BOT PASSWORD`, for one wiki")
         url, *user, secret = words
         passwords[parse_source(url).address] = BotPassword(" ".join(user), SecretStr(secret))
     return passwords
@@ -110,6 +116,7 @@ def _as_value_error(check: Callable[[Any], T]) -> Callable[[Any], T]:
 Address = Annotated[str, AfterValidator(_as_value_error(_checked_address))]
 Sources = Annotated[tuple[Source, ...], NoDecode, BeforeValidator(_as_value_error(_sources))]
 BotPasswords = Annotated[dict[str, BotPassword], NoDecode, BeforeValidator(_as_value_error(_bot_passwords))]
+Url = Annotated[str, AfterValidator(_checked_url)]
 Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 Place = Annotated[Path, BeforeValidator(os.path.expanduser)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
@@ -140,8 +147,8 @@ class Settings(BaseSettings):
     follow_from: Time | None = None
     trusted_groups: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_words)] = ("bot", "sysop")
     requests_per_minute: int = Field(default=180, gt=0)  # Wikimedia allows 200 without a login.
-    stream_url: str = "https://stream.wikimedia.org/v2/stream"
-    wikimedia_api: str = "https://meta.wikimedia.org/w/api.php"
+    stream_url: Url = "https://stream.wikimedia.org/v2/stream"
+    wikimedia_api: Url = "https://meta.wikimedia.org/w/api.php"
     retention_days: Annotated[int, AfterValidator(_checked_retention)] = 400
 
     gateway_address: Address = "127.0.0.1:50051"

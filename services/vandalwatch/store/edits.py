@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 
 from psycopg.types.json import Json
@@ -39,6 +40,13 @@ def around(
         for first, last in ((history[0], history[-1]) for history in histories)
     ]
     return [_record(row) for row in transaction.rows("edits.around", spans=as_json(spans), margin=margin)]
+
+
+def made_at(transaction: Transaction, wiki: str, title: str, times: Iterable[datetime]) -> list[int]:
+    """The revisions of these times, of the page that last had the title."""
+    return [
+        row["rev_id"] for row in transaction.rows("edits.made_at", wiki=wiki, title=title, times=list(times))
+    ]
 
 
 def reports(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, EditReport]:

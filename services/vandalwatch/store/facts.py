@@ -17,7 +17,13 @@ from vandalwatch.store.database import Transaction, as_json
 def save(transaction: Transaction, facts: Facts) -> list[UserKey]:
     """Names the users whose alerts may have changed."""
     wiki = facts.wiki
-    save_hidings(transaction, wiki, facts.hidings, live=True)
+    named = (
+        transaction.rows("facts.edits_of", wiki=wiki, names=list(facts.hidden_names))
+        if facts.hidden_names
+        else []
+    )
+    nameless = (Hiding(row["rev_id"], Hidden(user=True)) for row in named)
+    save_hidings(transaction, wiki, [*facts.hidings, *nameless], live=True)
     if facts.page_events:
         rows, page_ids = as_json(facts.page_events), [event.page_id for event in facts.page_events]
         transaction.run("facts.save_page_events", wiki=wiki, rows=rows, no_title=HIDDEN_TITLE)

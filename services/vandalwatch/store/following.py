@@ -61,9 +61,8 @@ def save_problems(transaction: Transaction, problems: Mapping[str, str]) -> None
 
 def states(transaction: Transaction) -> list[SourceState]:
     active = {source for feeds in replicas(transaction).values() for feed in feeds for source in feed}
-    return [
-        SourceState(**row, active=row["source"] in active) for row in transaction.rows("following.states")
-    ]
+    rows = (row for row in transaction.rows("following.states") if row["wiki"] or row["source"] in active)
+    return [SourceState(**row, active=row["source"] in active) for row in rows]
 
 
 def beat(transaction: Transaction, replica: str, feeds: Collection[Sequence[str]]) -> None:

@@ -23,6 +23,7 @@ class Stored(NamedTuple):
     rev_id: int
     edited_at: datetime
     parent_id: int | None
+    text_hidden: bool
 
 
 def defer(transaction: Transaction, wiki: str, rev_ids: Collection[int]) -> None:

@@ -59,7 +59,7 @@ class _AlertStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AlertStat
     ALERT_STATUS_OPEN: _AlertStatus.ValueType  # 1
     """Nobody has dealt with it."""
     ALERT_STATUS_RESOLVED: _AlertStatus.ValueType  # 2
-    """The wiki has dealt with it, by a revert, a block, a deletion or hiding the text."""
+    """The wiki has dealt with it, by a revert, a block, a deletion or hiding the text or the name."""
     ALERT_STATUS_WITHDRAWN: _AlertStatus.ValueType  # 3
     """Facts that came later show that it should not have been raised, or its group merged into another."""
 
@@ -71,7 +71,7 @@ ALERT_STATUS_UNSPECIFIED: AlertStatus.ValueType  # 0
 ALERT_STATUS_OPEN: AlertStatus.ValueType  # 1
 """Nobody has dealt with it."""
 ALERT_STATUS_RESOLVED: AlertStatus.ValueType  # 2
-"""The wiki has dealt with it, by a revert, a block, a deletion or hiding the text."""
+"""The wiki has dealt with it, by a revert, a block, a deletion or hiding the text or the name."""
 ALERT_STATUS_WITHDRAWN: AlertStatus.ValueType  # 3
 """Facts that came later show that it should not have been raised, or its group merged into another."""
 Global___AlertStatus: _TypeAlias = AlertStatus  # noqa: Y015

@@ -27,19 +27,19 @@ from vandalwatch.v1 import edits_pb2 as vandalwatch_dot_v1_dot_edits__pb2
 from vandalwatch.v1 import users_pb2 as vandalwatch_dot_v1_dot_users__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1avandalwatch/v1/facts.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1avandalwatch/v1/edits.proto\x1a\x1avandalwatch/v1/users.proto\"@\n\x06Hiding\x12\x0e\n\x06rev_id\x18\x01 \x01(\x03\x12&\n\x06hidden\x18\x02 \x01(\x0b\x32\x16.vandalwatch.v1.Hidden\"\x8a\x01\n\tPageEvent\x12\x0f\n\x07page_id\x18\x01 \x01(\x03\x12*\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1a.vandalwatch.v1.PageAction\x12-\n\ttimestamp\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tnew_title\x18\x04 \x01(\t\"\xd6\x01\n\x05\x46\x61\x63ts\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\'\n\x07hidings\x18\x02 \x03(\x0b\x32\x16.vandalwatch.v1.Hiding\x12%\n\x06\x62locks\x18\x03 \x03(\x0b\x32\x15.vandalwatch.v1.Block\x12.\n\x0bpage_events\x18\x04 \x03(\x0b\x32\x19.vandalwatch.v1.PageEvent\x12\'\n\x07\x65\x64itors\x18\x05 \x03(\x0b\x32\x16.vandalwatch.v1.Editor\x12\x16\n\x0ehidden_log_ids\x18\x06 \x03(\x03*q\n\nPageAction\x12\x1b\n\x17PAGE_ACTION_UNSPECIFIED\x10\x00\x12\x14\n\x10PAGE_ACTION_MOVE\x10\x01\x12\x16\n\x12PAGE_ACTION_DELETE\x10\x02\x12\x18\n\x14PAGE_ACTION_SUPPRESS\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1avandalwatch/v1/facts.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1avandalwatch/v1/edits.proto\x1a\x1avandalwatch/v1/users.proto\"@\n\x06Hiding\x12\x0e\n\x06rev_id\x18\x01 \x01(\x03\x12&\n\x06hidden\x18\x02 \x01(\x0b\x32\x16.vandalwatch.v1.Hidden\"\x8a\x01\n\tPageEvent\x12\x0f\n\x07page_id\x18\x01 \x01(\x03\x12*\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x1a.vandalwatch.v1.PageAction\x12-\n\ttimestamp\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tnew_title\x18\x04 \x01(\t\"\xec\x01\n\x05\x46\x61\x63ts\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\'\n\x07hidings\x18\x02 \x03(\x0b\x32\x16.vandalwatch.v1.Hiding\x12%\n\x06\x62locks\x18\x03 \x03(\x0b\x32\x15.vandalwatch.v1.Block\x12.\n\x0bpage_events\x18\x04 \x03(\x0b\x32\x19.vandalwatch.v1.PageEvent\x12\'\n\x07\x65\x64itors\x18\x05 \x03(\x0b\x32\x16.vandalwatch.v1.Editor\x12\x16\n\x0ehidden_log_ids\x18\x06 \x03(\x03\x12\x14\n\x0chidden_names\x18\x07 \x03(\t*q\n\nPageAction\x12\x1b\n\x17PAGE_ACTION_UNSPECIFIED\x10\x00\x12\x14\n\x10PAGE_ACTION_MOVE\x10\x01\x12\x16\n\x12PAGE_ACTION_DELETE\x10\x02\x12\x18\n\x14PAGE_ACTION_SUPPRESS\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.facts_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PAGEACTION']._serialized_start=559
-  _globals['_PAGEACTION']._serialized_end=672
+  _globals['_PAGEACTION']._serialized_start=581
+  _globals['_PAGEACTION']._serialized_end=694
   _globals['_HIDING']._serialized_start=135
   _globals['_HIDING']._serialized_end=199
   _globals['_PAGEEVENT']._serialized_start=202
   _globals['_PAGEEVENT']._serialized_end=340
   _globals['_FACTS']._serialized_start=343
-  _globals['_FACTS']._serialized_end=557
+  _globals['_FACTS']._serialized_end=579
 # @@protoc_insertion_point(module_scope)

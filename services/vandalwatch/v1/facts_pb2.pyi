@@ -126,6 +126,7 @@ class Facts(_message.Message):
     PAGE_EVENTS_FIELD_NUMBER: _builtins.int
     EDITORS_FIELD_NUMBER: _builtins.int
     HIDDEN_LOG_IDS_FIELD_NUMBER: _builtins.int
+    HIDDEN_NAMES_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """The wiki's id."""
     @_builtins.property
@@ -146,7 +147,11 @@ class Facts(_message.Message):
 
     @_builtins.property
     def hidden_log_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Stored entries of the block log that it has hidden. Their reasons are purged."""
+        """Entries of the block log that it has hidden. Their reasons are purged."""
+
+    @_builtins.property
+    def hidden_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Accounts whose name it has hidden everywhere. That bears only on the edits that are stored so far."""
 
     def __init__(
         self,
@@ -157,10 +162,11 @@ class Facts(_message.Message):
         page_events: _abc.Iterable[Global___PageEvent] | None = ...,
         editors: _abc.Iterable[_users_pb2.Editor] | None = ...,
         hidden_log_ids: _abc.Iterable[_builtins.int] | None = ...,
+        hidden_names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks", "editors", b"editors", "hidden_log_ids", b"hidden_log_ids", "hidings", b"hidings", "page_events", b"page_events", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blocks", b"blocks", "editors", b"editors", "hidden_log_ids", b"hidden_log_ids", "hidden_names", b"hidden_names", "hidings", b"hidings", "page_events", b"page_events", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

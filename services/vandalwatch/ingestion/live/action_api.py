@@ -8,9 +8,9 @@ from typing import Any
 import httpx2
 from pydantic_core import from_json
 
-from vandalwatch.domain.errors import SetupError
 from vandalwatch.ingestion.live.web import (
     Pacer,
+    RefusedError,
     RequestError,
     WikiError,
     asked_pause_s,
@@ -21,10 +21,11 @@ from vandalwatch.runtime.settings import BotPassword
 
 Reply = dict[str, Any]
 
-SILENCE_S = 30
+SILENCE_S = 20
 _REPLY_S = 120
 _MAX_REPLY_BYTES = 128 * 2**20  # MediaWiki stops at 8 MiB of text, which JSON can make six times as long.
 _MAX_LAG_S = 5
+_HINT = "the wiki's page Special:Version gives the address of its api.php"
 _LOGGED_OUT = ("readapidenied", "assertuserfailed")
 
 
@@ -74,13 +75,13 @@ class ActionApi:
         outcome = self._checked(self._request("POST", form))["login"]
         if outcome["result"] != "Success":
             reason = outcome.get("reason") or outcome["result"]
-            raise SetupError(f"{self.url} refuses the bot password: {str(reason)[:300]}")
+            raise RefusedError(f"{self.url} refuses the bot password: {str(reason)[:300]}")
         self._logged_in = True
 
     def _checked(self, reply: Reply) -> Reply:
         code = _code(reply)
         if code == "readapidenied":
-            raise SetupError(
+            raise RefusedError(
                 f"{self.url} is private: make a bot password on its page Special:BotPasswords, and set "
                 f"VANDALWATCH_BOT_PASSWORDS to `{self.url} USER@BOT PASSWORD`"
             )
@@ -96,17 +97,14 @@ class ActionApi:
             reaching(self.url),
             self._client.stream(method, self.url, params=query, data=form) as response,
         ):
-            check_status(self.url, response)
+            check_status(self.url, response, _HINT)
             body = self._read(response)
         try:
             reply = from_json(body)
         except ValueError:
             reply = None
         if not isinstance(reply, dict):
-            raise RequestError(
-                f"{self.url} does not answer in JSON: the wiki's page Special:Version gives the address of "
-                "its api.php"
-            )
+            raise RequestError(f"{self.url} does not answer in JSON: {_HINT}")
         if _code(reply) in ("maxlag", "ratelimited"):
             raise WikiError(f"{self.url} asks us to wait ({_code(reply)})", asked_pause_s(response))
         return reply

@@ -6,16 +6,16 @@ from contextlib import closing, suppress
 
 import structlog
 
-from vandalwatch.domain.errors import SetupError, VandalwatchError
+from vandalwatch.domain.errors import VandalwatchError
 from vandalwatch.ingestion.live.feed import Feed
-from vandalwatch.ingestion.live.web import WikiError
+from vandalwatch.ingestion.live.web import RefusedError, WikiError
 from vandalwatch.store import following
 from vandalwatch.store.database import Database
 
 log = structlog.get_logger(__name__)
 
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 10.0
-_REFUSED_PAUSE_S = 120.0  # MediaWiki locks out a login that fails five times in five minutes.
+_PATIENCE_S = 60.0  # Being asked to wait is no problem until it has gone on this long.
 _RESAVE_S = 5.0  # A replica that starts clears the stored problems.
 _JOIN_S = 5.0
 
@@ -24,7 +24,7 @@ class Follower:
     def __init__(self, feed: Feed, database: Database) -> None:
         self._feed, self._database = feed, database
         self._problems: dict[str, str] = {}
-        self._saved_at = 0.0
+        self._saved_at, self._worked_at = 0.0, time.monotonic()
         self._thread = threading.Thread(target=self._follow, name="follower", daemon=True)
         self._thread.start()
 
@@ -44,18 +44,28 @@ class Follower:
                 except Exception as error:
                     if feed.stop.is_set():
                         return
-                    foreseen = isinstance(error, VandalwatchError)
-                    if not foreseen:
+                    if not isinstance(error, VandalwatchError):
                         log.exception("following failed")
-                    feed.count_error()
-                    problem = (
-                        str(error) if foreseen else "the ingestion service failed; its log has the cause"
-                    )
-                    self._report({source.address: problem for source in feed.sources})
-                    pause_s = max(min(2 * pause_s or _FIRST_PAUSE_S, _LONGEST_PAUSE_S), _asked_pause_s(error))
+                    pause_s = max(min(2 * pause_s or _FIRST_PAUSE_S, _LONGEST_PAUSE_S), self._failed(error))
                 else:
                     self._report({source.address: feed.problem_of(source) for source in feed.sources})
-                    pause_s = 0.0
+                    pause_s, self._worked_at = 0.0, time.monotonic()
+
+    def _failed(self, error: Exception) -> float:
+        """Gives the pause that the error calls for."""
+        self._feed.count_error()
+        problem, asked_s = str(error), error.pause_s if isinstance(error, WikiError) else 0.0
+        if not isinstance(error, VandalwatchError):
+            problem = "the ingestion service failed; its log has the cause"
+        if (
+            asked_s
+            and not isinstance(error, RefusedError)
+            and time.monotonic() < self._worked_at + _PATIENCE_S
+        ):
+            log.warning("waiting as asked", cause=problem, seconds=asked_s)
+        else:
+            self._report({source.address: problem for source in self._feed.sources})
+        return asked_s
 
     def _report(self, problems: dict[str, str]) -> None:
         for source, problem in problems.items():
@@ -67,9 +77,3 @@ class Follower:
             self._problems, self._saved_at = problems, time.monotonic()
             with suppress(VandalwatchError), self._database.transaction() as transaction:
                 following.save_problems(transaction, problems)
-
-
-def _asked_pause_s(error: Exception) -> float:
-    if isinstance(error, WikiError):
-        return error.pause_s
-    return _REFUSED_PAUSE_S if isinstance(error, SetupError) else 0.0

@@ -17,7 +17,9 @@ from vandalwatch.domain.errors import UnavailableError
 from vandalwatch.domain.facts import Facts, Hiding
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.users import Editor, UserKey, is_address
-from vandalwatch.ingestion.live.news import News, Notice
+from vandalwatch.ingestion.admission import admit
+from vandalwatch.ingestion.live.action_api import SILENCE_S
+from vandalwatch.ingestion.live.news import ArchiveHiding, News, Notice
 from vandalwatch.ingestion.live.revisions import NOT_ASKED, bare_revision, portions, rev_ids, whole_revision
 from vandalwatch.ingestion.live.site import Site
 from vandalwatch.ingestion.live.web import WikiError
@@ -28,6 +30,7 @@ from vandalwatch.store import edits, refetches
 log = structlog.get_logger(__name__)
 
 _LONGEST_REST_S = 60.0
+_REST_FACTOR = 10  # So a wiki that is slow to fail takes no more than a tenth of the others' time.
 _AT_ONCE = 50
 _SETTLED = timedelta(minutes=10)  # By then, a revision that the wiki does not find is no longer there.
 
@@ -36,7 +39,7 @@ class Intake:
     def __init__(
         self, source: str, wiki: str, started_at: datetime, site: Site, pipeline: Pipeline, context: Context
     ) -> None:
-        self.problem = ""
+        self._failure = self._clash = ""
         self.started_at = started_at
         self._source, self._wiki, self._site, self._pipeline = source, wiki, site, pipeline
         self._database, self._metrics = context.database, context.metrics
@@ -48,13 +51,25 @@ class Intake:
     def resting(self) -> bool:
         return time.monotonic() < self._rest_until
 
+    @property
+    def problem(self) -> str:
+        return self._failure or self._clash
+
     def take(self, news: Sequence[News]) -> None:
-        self._commit([], sum((each.facts for each in news), Facts(self._wiki)))
+        facts = sum((each.facts for each in news), Facts(self._wiki))
+        self._commit([], facts + self._resolved([hiding for each in news for hiding in each.archive_hidings]))
         notices = {notice.edit.rev_id: notice for each in news for notice in each.notices}
-        stored = self._load(notices)
-        self._read(
-            [each for rev_id, each in notices.items() if rev_id not in stored or _owed(stored[rev_id])]
-        )
+        for rev_id, record in self._load(notices).items():
+            clash = record.info.clashes_with(admit(notices[rev_id].edit).info)
+            if clash:
+                self._metrics.source_items_skipped.inc()
+                self._clash = (
+                    f"edits are left out, as others of {self._wiki} have their ids ({rev_id}): "
+                    "if this is another wiki, or was restored from a backup, write its source as NEW_ID=URL"
+                )
+            if clash or not _owed(record):
+                del notices[rev_id]
+        self._read(list(notices.values()))
 
     def refetch(self) -> None:
         """Asks again for some of the texts that are due."""
@@ -71,19 +86,30 @@ class Intake:
             stored = refetches.next_of(transaction, self._wiki, walk, _AT_ONCE)
         with self._asking():
             ids = {rev_id for each in stored for rev_id in (each.rev_id, each.parent_id) if rev_id}
-            found, failed = self._site.revisions(ids, with_text=False)
+            fetched = self._site.revisions(ids, with_text=False)
+            found, missing = fetched.found, ids.difference(fetched.found, fetched.failed, fetched.skipped)
             hidings = []
-            for rev_id, edited_at, parent_id in stored:
+            for rev_id, edited_at, parent_id, purged in stored:
                 # Only what has come from this wiki: another's export may have been stored under its id.
                 if rev_id in found and found[rev_id].timestamp == edited_at:
                     rows = (found[each] for each in (rev_id, parent_id) if each in found)
                     hidings += [Hiding(row.revid, row.hidden) for row in rows if row.hidden]
-                elif rev_id not in (*found, *failed) and self.started_at <= edited_at < now - _SETTLED:
+                elif rev_id in missing and not purged and self.started_at <= edited_at < now - _SETTLED:
                     hidings.append(Hiding(rev_id, Hidden(text=True, comment=True)))
             self._commit([], Facts(self._wiki, hidings=tuple(hidings)))
             with self._database.transaction() as transaction:
                 below = min(each.rev_id for each in stored) if len(stored) == _AT_ONCE else None
                 refetches.walked(transaction, self._wiki, walk, below)
+
+    def _resolved(self, hidings: Sequence[ArchiveHiding]) -> Facts:
+        found = []
+        for each in hidings:
+            with self._database.transaction() as transaction:
+                found += [
+                    Hiding(n, each.hidden)
+                    for n in edits.made_at(transaction, self._wiki, each.title, each.times)
+                ]
+        return Facts(self._wiki, hidings=tuple(found))
 
     def _read(self, notices: Sequence[Notice]) -> None:
         done = 0
@@ -103,6 +129,7 @@ class Intake:
 
     def _read_portion(self, notices: Sequence[Notice], lang: str) -> None:
         fetched = self._site.revisions(rev_ids(notices), with_text=True)
+        notices = [notice for notice in notices if not fetched.skipped & rev_ids([notice])]
         revisions = [whole_revision(notice, lang, fetched) for notice in notices]
         editors = [notice.editor for notice in notices if notice.editor]
         authors = {each.info.user for each in revisions if each.info.user and not each.hidden.user}
@@ -113,6 +140,8 @@ class Intake:
         failed = {rev_id for rev_id, record in stored.items() if _owed(record)}
         with self._database.transaction() as transaction:
             refetches.conclude(transaction, self._wiki, stored.keys() - failed, failed)
+        if fetched.skipped:
+            raise fetched.errors[-1]
 
     def _commit(self, revisions: Sequence[Revision], facts: Facts, editors: Sequence[Editor] = ()) -> None:
         """Hidings go first, so that what they hide is never written."""
@@ -139,14 +168,16 @@ class Intake:
     @contextmanager
     def _asking(self) -> Iterator[None]:
         """If the wiki fails, the block ends there, and the wiki is left alone for longer each time."""
+        began = time.monotonic()
         try:
             yield
         except WikiError as error:
             self._metrics.source_errors.labels(self._source).inc()
-            self.problem, self._rest_s = str(error), min(2 * self._rest_s or 1.0, _LONGEST_REST_S)
-            self._rest_until = time.monotonic() + max(self._rest_s, error.pause_s)
+            self._failure, self._rest_s = str(error), min(2 * self._rest_s or 1.0, _LONGEST_REST_S)
+            owed_s = _REST_FACTOR * min(time.monotonic() - began, SILENCE_S) if self._site.shared else 0.0
+            self._rest_until = time.monotonic() + max(self._rest_s, error.pause_s, owed_s)
         else:
-            self.problem, self._rest_s = "", 0.0
+            self._failure, self._rest_s = "", 0.0
 
 
 def _owed(record: EditRecord) -> bool:

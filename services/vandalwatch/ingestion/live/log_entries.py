@@ -11,6 +11,7 @@ from pydantic import AliasChoices, AwareDatetime, BaseModel, BeforeValidator, Fi
 from vandalwatch.domain.blocks import Block, BlockAction
 from vandalwatch.domain.edits import Hidden
 from vandalwatch.domain.facts import Facts, Hiding, PageAction, PageEvent
+from vandalwatch.ingestion.live.news import ArchiveHiding, News
 
 _ENDLESS = ("infinite", "indefinite", "infinity", "never")
 _SPAN = re.compile(r"(\d+)\s*(second|minute|hour|day|week|month|year)")
@@ -39,7 +40,13 @@ class LogEntry(BaseModel):
     actionhidden: bool = False
     commenthidden: bool = False
 
-    def facts(self, wiki: str) -> Facts:
+    def news(self, wiki: str) -> News:
+        if self.action == "revision" and self.params.get("type") == "archive" and self.title:
+            times = tuple(parse_wiki_time(str(each)) for each in self.params["ids"])
+            return News(Facts(wiki), archive_hidings=(ArchiveHiding(self.title, times, self._hidden()),))
+        return News(self._facts(wiki))
+
+    def _facts(self, wiki: str) -> Facts:
         hides = self.type in ("delete", "suppress")
         ids = self.params.get("ids", ())
         if hides and self.action == "revision" and self.params.get("type") == "revision":
@@ -50,6 +57,8 @@ class LogEntry(BaseModel):
             new_title = self.params.get("target_title", "")
             if action is not PageAction.MOVE or (new_title and not self.actionhidden):
                 return Facts(wiki, page_events=(PageEvent(self.logpage, action, self.timestamp, new_title),))
+        if self.type == "suppress" and self.action in ("block", "reblock") and self.title:
+            return Facts(wiki, hidden_names=(self._block().target,))
         if self.type == "block" and self.title and not self.actionhidden:
             return Facts(wiki, blocks=(self._block(),))
         return Facts(wiki)
@@ -68,6 +77,10 @@ class LogEntry(BaseModel):
             self.timestamp, str(self.params.get("expiry") or self.params.get("duration", ""))
         )
         return Block(target, action, self.timestamp, until, reason, self.log_id or 0)
+
+
+def parse_wiki_time(digits: str) -> datetime:
+    return datetime.strptime(f"{digits}Z", "%Y%m%d%H%M%S%z")
 
 
 def end_of_block(start: datetime, length: str) -> datetime | None:

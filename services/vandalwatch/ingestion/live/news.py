@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 import structlog
@@ -10,7 +11,7 @@ from vandalwatch.domain.edits import NOTHING_HIDDEN, Edit, Hidden, Undone
 from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.users import Editor
-from vandalwatch.ingestion.admission import admit, check_facts
+from vandalwatch.ingestion.admission import admit, check_facts, check_name
 from vandalwatch.runtime.metrics import Metrics
 
 log = structlog.get_logger(__name__)
@@ -29,9 +30,18 @@ class Notice:
     editor: Editor | None = None
 
 
+class ArchiveHiding(NamedTuple):
+    """The log names the revisions of a deleted page by their times."""
+
+    title: str
+    times: tuple[datetime, ...]
+    hidden: Hidden
+
+
 class News(NamedTuple):
     facts: Facts
     notices: tuple[Notice, ...] = ()
+    archive_hidings: tuple[ArchiveHiding, ...] = ()
 
 
 def screened(read: Callable[[], News | None], metrics: Metrics) -> News | None:
@@ -39,6 +49,8 @@ def screened(read: Callable[[], News | None], metrics: Metrics) -> News | None:
     try:
         if news := read():
             check_facts(news.facts)
+            for hiding in news.archive_hidings:
+                check_name("title", hiding.title)
             for notice in news.notices:
                 admit(notice.edit)
                 check_facts(Facts(news.facts.wiki, editors=(notice.editor,) if notice.editor else ()))

@@ -10,7 +10,7 @@ from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.following import Source
 from vandalwatch.ingestion.live.action_api import Reply
 from vandalwatch.ingestion.live.feed import Feed
-from vandalwatch.ingestion.live.log_entries import LogEntry
+from vandalwatch.ingestion.live.log_entries import LogEntry, parse_wiki_time
 from vandalwatch.ingestion.live.news import News, screened
 from vandalwatch.ingestion.live.rows import ListedRevision
 from vandalwatch.ingestion.live.site import Site
@@ -43,7 +43,9 @@ class Polling(Feed):
         if not self._intakes:
             (source,), about = self.sources, self._site.about
             self._wiki = source.wiki or about.wiki
-            self._position = self._claim(source, self._wiki, self._site, about.time).position
+            self._position = self._claim(
+                source, self._wiki, self._site, min(about.time, datetime.now(UTC))
+            ).position
         if not self._intakes[self._wiki].resting:
             self._poll()
         if not self._keep_up():
@@ -61,7 +63,8 @@ class Polling(Feed):
                 unseen = {key: read for key, read in self._items(reply) if key not in self._seen}
             news = (screened(read, self._context.metrics) for read in unseen.values())
             self._intakes[self._wiki].take(list(filter(None, news)))
-            self._position = max(self._position, reached)
+            # If the wiki's clock is wrong for a while, its next edits must not lie behind us.
+            self._position = min(max(self._position, reached), began, datetime.now(UTC))
             self._seen = {key: at for key, at in self._seen.items() if at > self._position - 2 * _FAR_OVERLAP}
             self._seen |= dict.fromkeys(unseen, self._position)
             with self._context.database.transaction() as transaction:
@@ -110,7 +113,7 @@ class Polling(Feed):
                 )
 
     def _logged(self, row: dict[str, Any]) -> News:
-        return News(LogEntry.model_validate(row).facts(self._wiki))
+        return LogEntry.model_validate(row).news(self._wiki)
 
     def _edited(self, parse: Callable[[dict[str, Any]], ListedRevision], row: dict[str, Any]) -> News:
         return News(Facts(self._wiki), (parse(row).notice(self._wiki),))
@@ -118,4 +121,4 @@ class Polling(Feed):
 
 def _continuation_times(reply: Reply) -> list[datetime]:
     places = (place for key, place in reply.get("continue", {}).items() if key != "continue")
-    return [datetime.strptime(f"{place[:14]}Z", "%Y%m%d%H%M%S%z") for place in places]
+    return [parse_wiki_time(place[:14]) for place in places]

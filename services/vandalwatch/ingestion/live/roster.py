@@ -55,6 +55,7 @@ class Roster:
         self._warned_at: dict[str, float] = {}
         with context.database.transaction() as transaction:
             following.register(transaction, sources)
+            following.beat(transaction, self._id, self._feeds)
         for source in sources:
             context.metrics.source_errors.labels(source.address)
             context.metrics.source_gaps.labels(source.address)

@@ -1,8 +1,10 @@
 """What we ask of a wiki: its own description, revisions and editors."""
 
+import random
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from vandalwatch.ingestion.live.rows import RevisionRow, UserRow
 from vandalwatch.ingestion.live.web import RequestError
 
 _IDS, _MORE_IDS = 50, 500  # A request, without and with the right `apihighlimits`.
+_ERRORS = 12  # Enough to find two bad revisions among 50.
 _TABLE_PREFIX = re.compile(r"-\w+_$")  # An export's `dbname` lacks it.
 
 
@@ -23,25 +26,30 @@ class About(NamedTuple):
     ids_at_once: int
 
 
-class Fetched(NamedTuple):
-    """A revision that is in neither is unknown to the wiki, or deleted."""
+@dataclass
+class Fetched:
+    """A revision that is in none of these is unknown to the wiki, or deleted."""
 
-    found: dict[int, RevisionRow]
-    failed: dict[int, str]
+    found: dict[int, RevisionRow] = field(default_factory=dict)
+    failed: dict[int, str] = field(default_factory=dict)
+    skipped: set[int] = field(default_factory=set)  # After too many errors.
+    errors: list[RequestError] = field(default_factory=list)
 
 
 class Site:
-    def __init__(self, api: ActionApi) -> None:
-        self.api = api
+    def __init__(self, api: ActionApi, shared: bool = False) -> None:
+        """If the site is `shared`, other wikis wait while it is asked."""
+        self.api, self.shared = api, shared
 
     @cached_property
     def about(self) -> About:
         return self._ask_about()
 
     def revisions(self, rev_ids: Collection[int], with_text: bool) -> Fetched:
-        fetched = Fetched({}, {})
-        for some in self._portions(sorted(rev_ids)):
-            self._fetch(some, with_text, fetched)
+        # In another order each time, so that the same ones are not always skipped.
+        fetched, wanted = Fetched(), random.sample(list(rev_ids), len(rev_ids))
+        for start in range(0, len(wanted), self.about.ids_at_once):
+            self._fetch(wanted[start : start + self.about.ids_at_once], with_text, fetched)
         return fetched
 
     def editors(self, names: Collection[str]) -> list[Editor]:
@@ -80,12 +88,11 @@ class Site:
                 _MORE_IDS if "apihighlimits" in rights else _IDS,
             )
 
-    def _portions(self, rev_ids: list[int]) -> Iterator[list[int]]:
-        size = self.about.ids_at_once
-        return (rev_ids[start : start + size] for start in range(0, len(rev_ids), size))
-
     def _fetch(self, rev_ids: Sequence[int], with_text: bool, fetched: Fetched) -> None:
         """If the request fails, halving it finds the revision to blame and spares the others."""
+        if self.shared and len(fetched.errors) >= _ERRORS:
+            fetched.skipped.update(rev_ids)
+            return
         fields = "ids|timestamp|user|comment|sha1" + ("|tags|content" if with_text else "")
         try:
             for reply in self.api.continued(
@@ -96,7 +103,9 @@ class Site:
                         rows = map(RevisionRow.model_validate, page.get("revisions", ()))
                         fetched.found.update((row.revid, row) for row in rows)
         except RequestError as error:
-            self._ask_about()  # If the wiki fails on this too, no revision is to blame.
+            if not fetched.errors:
+                self._ask_about()  # If the wiki fails on this too, no revision is to blame.
+            fetched.errors.append(error)
             rest = [rev_id for rev_id in rev_ids if rev_id not in fetched.found]
             if len(rev_ids) == 1:
                 fetched.failed.update(dict.fromkeys(rest, str(error)))

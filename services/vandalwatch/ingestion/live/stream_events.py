@@ -135,5 +135,5 @@ def news_of(event: dict[str, Any], wiki: str) -> News:
     if "visibility" in event:
         return _VisibilityChange.model_validate(event).news(wiki)
     if event.get("type") == "log":
-        return News(LogEntry.model_validate(event).facts(wiki))
+        return LogEntry.model_validate(event).news(wiki)
     return News(Facts(wiki))

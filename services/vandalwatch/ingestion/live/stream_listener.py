@@ -13,6 +13,7 @@ import httpx2
 import structlog
 from pydantic_core import from_json
 
+from vandalwatch.domain.facts import Facts
 from vandalwatch.ingestion.live.news import News, screened
 from vandalwatch.ingestion.live.stream_events import STREAMS, news_of, wiki_of
 from vandalwatch.ingestion.live.stream_place import Place
@@ -28,6 +29,7 @@ KEPT = timedelta(days=7) - timedelta(hours=1)
 REWIND = timedelta(minutes=1)
 _LEAST_REWIND = timedelta(milliseconds=1)
 _QUEUED = 2000
+_MAX_EVENT_BYTES = 64 * 2**20  # Far more than Kafka carries. A larger event could never be got past.
 _TICK_S = 0.25
 _LONGEST_PAUSE_S = 30.0
 
@@ -83,8 +85,9 @@ class Listener:
                 self._stop.wait(max(pause_s, asked_s))
 
     def _hear(self, client: httpx2.Client, rewind: timedelta) -> None:
-        with reaching(self._url), client.sse(self._url, **self._place.request(rewind)) as events:
-            check_status(self._url, events.response)
+        request = self._place.request(rewind)
+        with reaching(self._url), client.sse(self._url, max_event_size=_MAX_EVENT_BYTES, **request) as events:
+            check_status(self._url, events.response, "see VANDALWATCH_STREAM_URL")
             for event in events:
                 if self._stop.is_set():
                     return
@@ -106,13 +109,13 @@ class Listener:
 
         news = screened(read, self._metrics)
         # A wiki that is new to us is spared the backlog of the others.
-        if news and (news.facts or (news.notices and not self._before_start(news.facts.wiki, place))):
+        if news and news != News(Facts(news.facts.wiki)) and not self._before_start(news, place):
             self._hand_over(news)
         if not self._stop.is_set():
             self._place = place
 
-    def _before_start(self, wiki: str, place: Place) -> bool:
-        return place.position < self._checkpoints[wiki].started_at - REWIND
+    def _before_start(self, news: News, place: Place) -> bool:
+        return bool(news.notices) and place.position < self._checkpoints[news.facts.wiki].started_at - REWIND
 
     def _hand_over(self, news: News) -> None:
         while not self._stop.is_set():

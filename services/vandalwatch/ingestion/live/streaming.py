@@ -55,7 +55,7 @@ class Streaming(Feed):
     def _begin(self) -> Listener | None:
         self._urls, now = self._urls or self._api_urls(), datetime.now(UTC)
         checkpoints = {
-            source.address: self._claim(source, source.address, Site(self._api(url)), now)
+            source.address: self._claim(source, source.address, Site(self._api(url), shared=True), now)
             for source in self.sources
             if (url := self._urls.get(source.address))
         }

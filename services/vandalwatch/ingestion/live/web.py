@@ -33,6 +33,14 @@ class ThrottledError(WikiError):
     """We have asked the host too often."""
 
 
+class RefusedError(WikiError):
+    """It takes the operator to mend this."""
+
+    def __init__(self, message: str) -> None:
+        # MediaWiki locks out a login that fails five times in five minutes.
+        super().__init__(message, pause_s=120.0)
+
+
 class StoppedError(UnavailableError):
     """The source is no longer ours to follow."""
 
@@ -52,18 +60,19 @@ def reaching(url: str) -> Iterator[None]:
         raise WikiError(f"cannot read {url}: {error or type(error).__name__}") from error
 
 
-def check_status(url: str, response: httpx2.Response) -> None:
+def check_status(url: str, response: httpx2.Response, hint: str) -> None:
+    """`hint` says where to find the right address."""
     status = response.status_code
     message = f"{url} answers {status} {httpx2.codes.get_reason_phrase(status)}"
     if response.has_redirect_location:
         target = response.url.join(response.headers["location"]).copy_with(query=None)
-        raise WikiError(f"{message}: if {target} is the wiki's api.php, name that instead")
+        raise WikiError(f"{message}: if {target} is the right address, name that instead")
     if status == HTTPStatus.TOO_MANY_REQUESTS:
         raise ThrottledError(message, asked_pause_s(response))
     if status == HTTPStatus.SERVICE_UNAVAILABLE:
         raise WikiError(message, asked_pause_s(response))
     if status == HTTPStatus.NOT_FOUND:
-        raise WikiError(f"{message}: the wiki's page Special:Version gives the address of its api.php")
+        raise WikiError(f"{message}: {hint}")
     if status != HTTPStatus.OK:
         raise RequestError(message)
 

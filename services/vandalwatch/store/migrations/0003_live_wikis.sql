@@ -67,20 +67,31 @@ create table pages (
     primary key (wiki, page_id)
 );
 
+-- A wiki may hide a blocked name later, and need not tell us. So it is never stored.
+create function hash_of(name text) returns bytea language sql stable
+return sha256(convert_to(name, 'UTF8'));
+
 create table blocks (
     wiki text not null,
-    target text not null,
+    target_hash bytea not null,
     logged_at timestamptz not null,
     log_id bigint not null,
     action text not null check (action in ('block', 'partial', 'unblock')),
     until timestamptz,
     reason text not null,
-    network inet generated always as (address_of(target)) stored,
+    network inet,
     changed_at timestamptz not null default now(),
-    primary key (wiki, target, logged_at, log_id, action)
+    primary key (wiki, target_hash, logged_at, log_id, action)
 );
 create index blocks_by_network on blocks using gist (network inet_ops) where network is not null;
 create index blocks_by_log_id on blocks (wiki, log_id);
+
+-- Tombstones too.
+create table hidden_log_entries (
+    wiki text not null,
+    log_id bigint not null,
+    primary key (wiki, log_id)
+);
 
 -- What the wiki last said of each editor. No model reads it.
 create table editors (

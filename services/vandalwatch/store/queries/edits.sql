@@ -66,3 +66,9 @@ where (d.wiki, d.rev_id) = (k.wiki, k.rev_id)
 update diffs d set diff = null, highlights = highlights || '{"words": [], "sentences": [], "removed_text": ""}'
 from json_to_recordset(%(keys)s) k (wiki text, rev_id bigint)
 where (d.wiki, d.rev_id) = (k.wiki, k.rev_id)
+
+-- name: made_at
+select rev_id from edits
+where wiki = %(wiki)s and edited_at = any(%(times)s) and page_of(title, page_id, moved) = any(
+    %(title)s::text || array(select page_of('', page_id, true) from pages where (wiki, moved_to) = (%(wiki)s, %(title)s))
+)

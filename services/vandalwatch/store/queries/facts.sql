@@ -64,6 +64,9 @@ from (select distinct wiki, title from joined) j
 join edits e on (e.wiki, page_of(e.title, e.page_id, e.moved)) = (j.wiki, j.title)
 on conflict do nothing
 
+-- name: edits_of
+select rev_id from user_events where wiki = %(wiki)s and user_name = any(%(names)s) and kind = 'edit'
+
 -- name: mark_flagged
 insert into marked_edits
 select wiki, rev_id, true from user_events v join edits e using (wiki, rev_id)

@@ -24,7 +24,7 @@ where wiki = %(wiki)s and edit_score is null and not text_hidden and not parent_
 on conflict (wiki, rev_id) do update set attempts = least(refetches.attempts, 1), due_at = now()
 
 -- name: next_alerted
-select rev_id, edited_at, parent_id from edits
+select rev_id, edited_at, parent_id, text_hidden from edits
 where wiki = %(wiki)s and rev_id = any(array(
     select distinct rev_id from alerts
     where wiki = %(wiki)s and rev_id < %(below)s and occurred_at > now() - interval '7 days'
@@ -32,7 +32,7 @@ where wiki = %(wiki)s and rev_id = any(array(
 ))
 
 -- name: next_any
-select rev_id, edited_at, parent_id from edits where wiki = %(wiki)s and rev_id < %(below)s
+select rev_id, edited_at, parent_id, text_hidden from edits where wiki = %(wiki)s and rev_id < %(below)s
 order by rev_id desc limit %(limit)s
 
 -- name: walked

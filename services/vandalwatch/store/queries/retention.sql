@@ -49,7 +49,7 @@ delete from edits where wiki = %(wiki)s and rev_id = any(%(rev_ids)s)
 -- What no stored edit needs. A deleted page keeps its row as a tombstone, and loses its title.
 with gone_blocks as (
     delete from blocks b where changed_at < now() - %(age)s
-        and not exists (select from users u where (u.wiki, u.user_name) = (b.wiki, b.target))
+        and not exists (select from users u where (u.wiki, hash_of(u.user_name)) = (b.wiki, b.target_hash))
         and not exists (
             select from users u where u.wiki = b.wiki
                 and address_of(u.user_name) between network(b.network) and host(broadcast(b.network))::inet
