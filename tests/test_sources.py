@@ -13,7 +13,7 @@ from support.processes import eventually
 from support.wikimedia import Answer, wikimedia
 from vandalwatch.domain.errors import SetupError
 from vandalwatch.domain.following import Source
-from vandalwatch.ingestion.live import polling
+from vandalwatch.ingestion.live import feed, polling
 from vandalwatch.ingestion.live.roster import shares
 from vandalwatch.runtime.settings import load_settings
 
@@ -122,6 +122,23 @@ def test_no_edit_is_lost_to_a_clock_that_is_wrong_for_a_while(outside, database_
             wiki.save(new_page(rev_id, -3600 * offset))
             wiki.changes.sort(key=lambda row: row["timestamp"])
             assert client.await_edit("pellam", rev_id)
+
+
+def test_a_wiki_that_is_too_slow_for_a_full_batch_is_asked_for_less(outside, database_url, monkeypatch):
+    monkeypatch.setattr(feed, "SILENCE_S", 0.5)
+    wiki = outside.wiki("pellam")
+    answer = wiki.answer
+
+    def slowly(fields):
+        if fields.get("revids", "").count("|") > 2:
+            outside.closed.wait()
+        return answer(fields)
+
+    wiki.answer = slowly
+    for rev_id in range(1, 9):
+        wiki.save(new_page(rev_id))
+    with following(database_url, outside.api(wiki), **FAST) as client:
+        assert all(client.await_edit("pellam", rev_id) for rev_id in range(1, 9))
 
 
 def test_being_asked_to_wait_is_no_problem_but_edits_with_the_ids_of_others_are(outside, database_url):

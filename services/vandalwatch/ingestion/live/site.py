@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from vandalwatch.ingestion.live.rows import RevisionRow, UserRow
 from vandalwatch.ingestion.live.web import RequestError
 
 _IDS, _MORE_IDS = 50, 500  # A request, without and with the right `apihighlimits`.
-_ERRORS = 12  # Enough to find two bad revisions among 50.
+_ERRORS, _SEARCH_S = 12, 10.0  # Enough to find two bad revisions among 50.
 _TABLE_PREFIX = re.compile(r"-\w+_$")  # An export's `dbname` lacks it.
 
 
@@ -34,6 +35,7 @@ class Fetched:
     failed: dict[int, str] = field(default_factory=dict)
     skipped: set[int] = field(default_factory=set)  # After too many errors.
     errors: list[RequestError] = field(default_factory=list)
+    began: float = field(default_factory=time.monotonic)
 
 
 class Site:
@@ -88,9 +90,13 @@ class Site:
                 _MORE_IDS if "apihighlimits" in rights else _IDS,
             )
 
+    def _enough(self, fetched: Fetched) -> bool:
+        slow = fetched.errors and time.monotonic() > fetched.began + _SEARCH_S
+        return self.shared and bool(slow or len(fetched.errors) >= _ERRORS)
+
     def _fetch(self, rev_ids: Sequence[int], with_text: bool, fetched: Fetched) -> None:
         """If the request fails, halving it finds the revision to blame and spares the others."""
-        if self.shared and len(fetched.errors) >= _ERRORS:
+        if self._enough(fetched):
             fetched.skipped.update(rev_ids)
             return
         fields = "ids|timestamp|user|comment|sha1" + ("|tags|content" if with_text else "")
@@ -103,10 +109,13 @@ class Site:
                         rows = map(RevisionRow.model_validate, page.get("revisions", ()))
                         fetched.found.update((row.revid, row) for row in rows)
         except RequestError as error:
-            if not fetched.errors:
-                self._ask_about()  # If the wiki fails on this too, no revision is to blame.
             fetched.errors.append(error)
             rest = [rev_id for rev_id in rev_ids if rev_id not in fetched.found]
+            if self._enough(fetched):
+                fetched.skipped.update(rest)
+                return
+            if len(fetched.errors) == 1:
+                self._ask_about()  # If the wiki fails on this too, no revision is to blame.
             if len(rev_ids) == 1:
                 fetched.failed.update(dict.fromkeys(rest, str(error)))
                 return

@@ -56,6 +56,8 @@ def open_client(contact: str | None, silence_s: float) -> httpx2.Client:
 def reaching(url: str) -> Iterator[None]:
     try:
         yield
+    except httpx2.ReadTimeout as error:
+        raise RequestError(f"{url} has gone silent") from error
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise WikiError(f"cannot read {url}: {error or type(error).__name__}") from error
 
