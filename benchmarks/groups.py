@@ -31,7 +31,9 @@ WORDS_EACH = 8
 START = datetime(2024, 1, 1, tzinfo=UTC)
 DEFAULTS = {
     **dict.fromkeys(("lang", "model", "unscored_reason"), ""),
-    **dict.fromkeys(("flagged", "repair", "assumed_first", "backfill"), False),
+    **dict.fromkeys(("flagged", "repair", "assumed_first", "backfill", "trusted", "moved"), False),
+    **dict.fromkeys(("text_hidden", "user_hidden", "comment_hidden", "parent_hidden"), False),
+    "changed_at": START,
     **dict.fromkeys(("namespace", "delay_s", "format"), 0),
     "wiki": WIKI,
     "kind": "edit",
