@@ -108,6 +108,12 @@ def test_beyond_loopback_no_service_starts_without_tokens(database_url, name):
         pass
 
 
+def test_nor_does_the_gateway_of_run(database_url):
+    settings = Settings(database_url=database_url, gateway_address="0.0.0.0:0")
+    with pytest.raises(SetupError, match="needs VANDALWATCH_TOKEN"), all_services(settings):
+        pass
+
+
 def test_one_token_alone_guards_the_platform_and_may_do_everything(database_url):
     with all_services(Settings(database_url=database_url, token=ADMIN)) as running:
         with Client(running.address, ADMIN) as client:

@@ -18,6 +18,7 @@ from vandalwatch.client import AlertFilter, AlertKind, NotFoundError
 from vandalwatch.ingestion.admission import admit
 from vandalwatch.ingestion.live import stream_listener
 from vandalwatch.offline import score_revisions
+from vandalwatch.store import refetches
 
 DAY_S = 86_400
 
@@ -211,8 +212,9 @@ def test_requests_to_all_wikis_together_keep_to_the_rate(outside, en, follow):
 def test_a_wiki_whose_api_fails_holds_up_no_other_and_catches_up(outside, en, follow, outage, problem):
     de, edits = outside.wiki("dewiki"), pages(60)
     de.outage, de.fatal = outage, set(range(1, 61))
-    for one in edits:
-        outside.announce(de, one, groups=["sysop"] * (one.rev_id == 1))
+    outside.announce(de, replace(edits[0], user="Admin", new_text=INSULTS[0]), groups=["sysop"])
+    for one in edits[1:]:
+        outside.announce(de, one)
     outside.announce(en, edits[0])
     with follow("dewiki", "enwiki") as client:
         client.await_edit("enwiki", 1)
@@ -222,6 +224,7 @@ def test_a_wiki_whose_api_fails_holds_up_no_other_and_catches_up(outside, en, fo
     de.outage, de.fatal = None, set()
     with follow("dewiki", "enwiki") as client:
         assert all(client.await_edit("dewiki", one.rev_id).verdict.flagged for one in edits)
+        assert [client.edit("dewiki", rev_id).alert for rev_id in (1, 2)] == [False, True]
 
 
 def test_a_revision_that_cannot_be_had_fails_alone(outside, en, follow):
@@ -244,6 +247,22 @@ def test_a_revision_that_cannot_be_had_fails_alone(outside, en, follow):
         assert client.await_edit("enwiki", 4).alert
         with pytest.raises(NotFoundError, match="not a followed wiki"):
             client.retry_edits("dewiki")
+
+
+def test_an_edit_that_was_given_up_is_scored_after_the_retry_command(outside, en, follow, cli, monkeypatch):
+    monkeypatch.setattr(refetches, "_ATTEMPTS", 1)
+    en.fatal = {1}
+    for one in pages(2):
+        outside.announce(en, one)
+    with follow() as client:
+        client.await_edit("enwiki", 2)
+        outside.announce(en, pages(3)[2])  # Once it is stored, the first two are dealt with.
+        client.await_edit("enwiki", 3)
+        en.fatal = set()
+        assert (client.sources()[0].waiting, client.edit("enwiki", 1).verdict.edit_score) == (0, None)
+        monkeypatch.setenv("VANDALWATCH_GATEWAY_ADDRESS", client.address)
+        assert json_lines(cli("retry", "enwiki", "--json").out)[0]["queued"] == 1
+        assert client.await_edit("enwiki", 1).alert
 
 
 def test_a_large_event_is_read_past(outside, en, follow):

@@ -75,7 +75,7 @@ class Cluster:
 class Drill:
     def __init__(self, stack, folder, edits):
         folder.mkdir()
-        self._folder, self._stack, self._edits, self._notes = folder, stack, edits, []
+        self._folder, self._edits, self._notes = folder, edits, []
         self._outside, self._cluster = stack.enter_context(wikimedia()), Cluster(stack, folder)
         self._streamed, self._polled = self._outside.wiki(STREAMED), self._outside.wiki(POLLED)
         self._now = edits[0].timestamp

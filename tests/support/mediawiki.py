@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
 
-from support.processes import eventually, free_ports
+from support.processes import eventually, free_ports, listens
 
 HOME = Path(os.environ.get("VANDALWATCH_TEST_MEDIAWIKI", "/usr/share/mediawiki"))
 AVAILABLE = bool(shutil.which("php")) and (HOME / "api.php").exists()
@@ -78,11 +77,6 @@ class MediaWiki:
         return f"{self.url} Admin@watch {BOT_PASSWORD}"
 
 
-def _listens(port):
-    with socket.socket() as probe:
-        return not probe.connect_ex(("127.0.0.1", port))
-
-
 @contextmanager
 def mediawiki(folder, lang="en"):
     (port,) = free_ports(1)
@@ -99,7 +93,7 @@ def mediawiki(folder, lang="en"):
         subprocess.Popen(command, env=wiki._environment, stdout=log, stderr=log) as server,
     ):
         try:
-            eventually(lambda: _listens(port))
+            eventually(lambda: listens(port))
             yield wiki
         finally:
             server.kill()

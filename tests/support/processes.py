@@ -29,13 +29,17 @@ def environment(**settings):
     return os.environ | {f"VANDALWATCH_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return not probe.connect_ex(("127.0.0.1", port))
+
+
 def free_ports(count):
     """From below the range that the kernel hands to outgoing connections, which could take one first."""
     ports = []
     for port in range(21_000 + os.getpid() % 5000, 32_000):
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)):
-                ports.append(port)
+        if not listens(port):
+            ports.append(port)
         if len(ports) == count:
             return ports
     raise AssertionError("no free ports")

@@ -40,12 +40,10 @@ def assert_same_edits(stored, findings):
         )
 
 
-def _status(report):
-    if report.revert or report.text_hidden:
-        return AlertStatus.RESOLVED
-    return (
-        AlertStatus.OPEN if report.info.user else ANY
-    )  # A report does not say whether the wiki hid the name.
+def _status(report, stored):
+    """A report does not say whether the wiki hid the name."""
+    dealt_with = report.revert or report.text_hidden or stored.hidden.user
+    return AlertStatus.RESOLVED if dealt_with else AlertStatus.OPEN
 
 
 def assert_same_results(client, database_url, findings, wiki=""):
@@ -54,12 +52,15 @@ def assert_same_results(client, database_url, findings, wiki=""):
         assert_same_edits(
             edits.reports(transaction, (report.info.key for report in findings.edits)), findings
         )
+        records = edits.load(transaction, (report.info.key for report in findings.edits if report.alert))
     for user in findings.users:
         assert replace(client.user(user.user, user.wiki), events=(), editor=None) == roughly(user)
 
     edit_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.EDIT))
     assert {alert.edit.info.key: alert.status for alert in edit_alerts} == {
-        report.info.key: _status(report) for report in findings.edits if report.alert
+        report.info.key: _status(report, records[report.info.key])
+        for report in findings.edits
+        if report.alert
     }
     user_alerts = client.alerts(AlertFilter(wiki=wiki, kind=AlertKind.USER))
     assert {alert.subject: alert.timestamp for alert in user_alerts if alert.episode == 1} == {

@@ -50,7 +50,7 @@ class Wiki:
         self.name, self.host, self.lang = name, host, lang
         self.revisions, self.log = {}, []
         self.changes = [{"timestamp": "1999-01-01T00:00:00Z"}]  # Recent changes reach far back.
-        self.flags, self.groups, self.unreadable, self.fatal = {}, {}, set(), set()
+        self.unreadable, self.fatal = set(), set()
         self.script = deque()  # What the next requests get in place of their answers.
         self.outage = None
         self.clock = lambda: datetime.now(UTC)
@@ -76,9 +76,7 @@ class Wiki:
             return self._revisions(fields, reply)
         elif fields["list"] == "users":
             names = fields["ususers"].split("|")
-            reply["query"]["users"] = [
-                {"userid": 1, "name": n, "groups": self.groups.get(n, [])} for n in names
-            ]
+            reply["query"]["users"] = [{"userid": 1, "name": n} for n in names]
         else:
             self._lists(fields, reply)
         return Answer(200, json.dumps(reply))
@@ -106,7 +104,7 @@ class Wiki:
                     reply["continue"] = {"rvcontinue": str(rev_id), "continue": "||"}
                     break
                 slot = {"content": text, "texthidden": edit.new_text is None}
-                rows.append(self._row(edit) | {"slots": {"main": slot}} | self.flags.get(rev_id, {}))
+                rows.append(self._row(edit) | {"slots": {"main": slot}})
         reply["query"]["pages"] = [{"revisions": rows}]
         return Answer(200, json.dumps(reply))
 

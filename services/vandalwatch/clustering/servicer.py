@@ -7,6 +7,7 @@ import grpc
 
 from vandalwatch.clustering.groups import find_groups
 from vandalwatch.domain.alerts import AlertKind
+from vandalwatch.domain.groups import Group, Sighting
 from vandalwatch.domain.users import UserKey
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.service import Chore, Context, Service
@@ -48,12 +49,19 @@ def _regroup(transaction: Transaction, wiki: str) -> int:
     embeddings = groups.embeddings(transaction, wiki, (sighting.user for sighting in sightings))
     with transaction.idling():
         after = find_groups(wiki, sightings, embeddings, before)
-        last_seen = {sighting.user: sighting.timestamp for sighting in sorted(sightings)}
-    members = (UserKey(wiki, name) for group in after if group.alert for name in group.users)
-    terms = blocks.terms(transaction, members)
-    blocked = {user.name for user, own in terms.items() if own.stopping(last_seen[user.name])}
+    blocked = _blocked(transaction, wiki, after, sightings)
     groups.replace(transaction, before, after)
     return alerts.save_for_groups(transaction, wiki, before, after, blocked)
+
+
+def _blocked(
+    transaction: Transaction, wiki: str, found: Iterable[Group], sightings: Iterable[Sighting]
+) -> set[str]:
+    """The members of alerted groups whom a block has dealt with since their last suspect edit."""
+    members = {name for group in found if group.alert for name in group.users}
+    last_seen = {each.user: each.timestamp for each in sorted(s for s in sightings if s.user in members)}
+    terms = blocks.terms(transaction, (UserKey(wiki, name) for name in members))
+    return {user.name for user, own in terms.items() if own.stopping(last_seen[user.name])}
 
 
 def build(context: Context) -> Service:

@@ -7,9 +7,11 @@ from urllib.parse import urlsplit
 
 from vandalwatch.domain.errors import SetupError
 
-_SISTERS = "wiktionary|wikibooks|wikinews|wikiquote|wikisource|wikiversity|wikivoyage|wikimedia"
-_WIKIMEDIA_ID = re.compile(rf"[a-z0-9_]+(wiki|{_SISTERS})")
-_WIKIMEDIA_HOST = re.compile(rf"(.*\.)?(wikipedia|wikidata|wikifunctions|mediawiki|{_SISTERS})\.org")
+SISTER_PROJECTS = "wiktionary|wikibooks|wikinews|wikiquote|wikisource|wikiversity|wikivoyage"
+_WIKIMEDIA_ID = re.compile(rf"[a-z0-9_]+(wiki|wikimedia|{SISTER_PROJECTS})")
+_WIKIMEDIA_HOST = re.compile(
+    rf"(.*\.)?(wikipedia|wikimedia|wikidata|wikifunctions|mediawiki|{SISTER_PROJECTS})\.org"
+)
 _NAMED_URL = re.compile(r"(?:([\w.-]+)=)?(\w+://.*)", re.DOTALL)
 
 

@@ -42,9 +42,10 @@ def record(
     stored = edits.load(transaction, keys)
     merged, diffs = _merge(batch, stored)
     clashes = [each.info for each, _ in batch if each.info.clashes_with(merged[each.info.key].info)]
-    for each, _ in batch:
-        if each.hidden and each.info not in clashes:
-            facts.save_hidings(transaction, each.info.wiki, [Hiding(each.info.rev_id, each.hidden)], live)
+    hidden = [each for each, _ in batch if each.hidden and each.info not in clashes]
+    for wiki in {each.info.wiki for each in hidden}:
+        hidings = [Hiding(each.info.rev_id, each.hidden) for each in hidden if each.info.wiki == wiki]
+        facts.save_hidings(transaction, wiki, hidings, live)
     merged, forced = _with_hindsight(transaction, merged), set(marked)
     touched = {key: each for key, each in merged.items() if each != stored.get(key) or key in forced}
     if not touched:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-_PROJECTS = "wiktionary|wikibooks|wikinews|wikiquote|wikisource|wikiversity|wikivoyage"
-_WIKIMEDIA_HOST = re.compile(rf"([a-z-]+)\.(?:m\.)?(?:wikipedia|wikimedia|({_PROJECTS}))\.org")
-_WIKIMEDIA_ID = re.compile(rf"([a-z]{{2,3}}(?:_[a-z_]+)?)(?:wiki|{_PROJECTS})")
+from vandalwatch.domain.following import SISTER_PROJECTS
+
+_WIKIMEDIA_HOST = re.compile(rf"([a-z-]+)\.(?:m\.)?(?:wikipedia|wikimedia|({SISTER_PROJECTS}))\.org")
+_WIKIMEDIA_ID = re.compile(rf"([a-z]{{2,3}}(?:_[a-z_]+)?)(?:wiki|{SISTER_PROJECTS})")
 # Hosts whose database is not named after them.
 _RENAMED = {
     "be-tarask.wikipedia.org": "be_x_oldwiki",

@@ -74,13 +74,13 @@ def _checked_url(url: str) -> str:
     return url
 
 
-def _words(value: object) -> object:
+def _words(value: str | Iterable[T]) -> Iterable[str | T]:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 def _sources(value: str | Iterable[str | Source]) -> list[Source]:
-    named = value.replace(",", " ").split() if isinstance(value, str) else value
-    sources = list(dict.fromkeys(each if isinstance(each, Source) else parse_source(each) for each in named))
+    named = (each if isinstance(each, Source) else parse_source(each) for each in _words(value))
+    sources = list(dict.fromkeys(named))
     names = Counter(name for source in sources for name in {source.address, source.wiki} if name)
     if twice := [name for name, times in names.items() if times > 1]:
         raise ValueError(f"two sources have {twice[0]}")
@@ -118,7 +118,7 @@ Sources = Annotated[tuple[Source, ...], NoDecode, BeforeValidator(_as_value_erro
 BotPasswords = Annotated[dict[str, BotPassword], NoDecode, BeforeValidator(_as_value_error(_bot_passwords))]
 Url = Annotated[str, AfterValidator(_checked_url)]
 Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
-Place = Annotated[Path, BeforeValidator(os.path.expanduser)]
+UserPath = Annotated[Path, BeforeValidator(os.path.expanduser)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 
 
@@ -126,20 +126,20 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
     database_url: SecretStr | None = None
-    data_dir: Place = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
-    postgres_bin: Place | None = None
-    model_dir: Place | None = None
+    data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
+    postgres_bin: UserPath | None = None
+    model_dir: UserPath | None = None
     tagger: Annotated[Literal["crf", "stanza"], BeforeValidator(str.lower)] = "crf"
-    stanza_dir: Place | None = None
+    stanza_dir: UserPath | None = None
     log_level: LogLevel | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=MAX_PORT)
 
     token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
-    tokens_file: Place | None = None
+    tokens_file: UserPath | None = None
     tls: bool = False
-    tls_cert: Place | None = None
-    tls_key: Place | None = None
-    tls_ca: Place | None = None
+    tls_cert: UserPath | None = None
+    tls_key: UserPath | None = None
+    tls_ca: UserPath | None = None
 
     sources: Sources = ()
     contact: Annotated[str, AfterValidator(_checked_contact)] | None = None

@@ -22,9 +22,10 @@ _POOL_SIZE = 10  # Six services then stay under PostgreSQL's default of 100 conn
 _CONNECT_TIMEOUT_S = 10
 _RECONNECT_S = 4
 # Compiling a query takes longer than any of ours runs. A frozen process must not keep its locks.
-_SESSION = """
+_IDLE = "20s"
+_SESSION = f"""
     set timezone = 'UTC'; set jit = off; set statement_timeout = '60s';
-    set idle_in_transaction_session_timeout = '20s'; set tcp_user_timeout = '20s'
+    set idle_in_transaction_session_timeout = '{_IDLE}'; set tcp_user_timeout = '{_IDLE}'
 """
 # The database is not ours alone, not ours to write, or has been emptied under us.
 _REFUSALS = (
@@ -67,9 +68,9 @@ class Transaction:
     @contextmanager
     def idling(self) -> Iterator[None]:
         """For long work between two queries, under locks that no live edit waits for."""
-        self.run("schema.allow_idling")
+        self.run("schema.limit_idling", limit="10min")
         yield
-        self.run("schema.forbid_idling")
+        self.run("schema.limit_idling", limit=_IDLE)
 
 
 class Database:

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from vandalwatch.domain.edits import MAX_ID, EditKey
+from vandalwatch.domain.edits import MAX_ID
 from vandalwatch.domain.errors import NotFoundError
 from vandalwatch.store.database import Transaction
 
@@ -42,8 +42,8 @@ def due_wikis(transaction: Transaction, wikis: Collection[str]) -> list[str]:
     return [row["wiki"] for row in transaction.rows("refetches.due_wikis", wikis=list(wikis))]
 
 
-def due(transaction: Transaction, wiki: str, limit: int) -> list[EditKey]:
-    return [EditKey(wiki, row["rev_id"]) for row in transaction.rows("refetches.due", wiki=wiki, limit=limit)]
+def due(transaction: Transaction, wiki: str, limit: int) -> list[int]:
+    return [row["rev_id"] for row in transaction.rows("refetches.due", wiki=wiki, limit=limit)]
 
 
 def retry_unscored(transaction: Transaction, wiki: str) -> int:

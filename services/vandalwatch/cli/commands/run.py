@@ -56,7 +56,6 @@ def run(
     from vandalwatch.targets import all_services
 
     settings = load_settings(sources=[parse_source(each) for each in live]) if live else load_settings()
-    settings.require_contact()
     reading = Reading(files, wiki)
     configure_logs(settings.log_level or "warning")
     print_note("Starting" if settings.database_url else f"Starting, with the database in {settings.data_dir}")
@@ -65,7 +64,6 @@ def run(
         Client(running.inner_address, running.inner_token, tls=False) as client,
     ):
         print_note(f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}.")
-        changes = client.watch_alerts(AlertFilter(live_only=True), running.first_cursor)
         if settings.sources:
             with stop.interruptible():
                 await_contact(client, settings.sources)
@@ -82,6 +80,7 @@ def run(
         if settings.sources and not until_done:
             print_note(f"Trusted groups, whose edits raise no alert: {', '.join(settings.trusted_groups)}.")
             print_note("Running. Alerts appear here as they come. Ctrl-C stops.")
+            changes = client.watch_alerts(AlertFilter(live_only=True), running.first_cursor)
             with suppress(KeyboardInterrupt), closing(changes), stop.interruptible():
                 print_changes(changes, as_json)
         elif not until_done:

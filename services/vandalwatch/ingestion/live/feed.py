@@ -4,7 +4,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import count
 
 import structlog
@@ -73,5 +73,5 @@ class Feed(ABC):
         if ready and time.monotonic() > self._recheck_at:
             self._recheck_at = time.monotonic() + RECHECK_PAUSE_S
             turn, walk = divmod(next(self._rechecks), len(refetches.Walk))
-            self._intakes[ready[turn % len(ready)]].recheck(list(refetches.Walk)[walk], datetime.now(UTC))
+            self._intakes[ready[turn % len(ready)]].recheck(list(refetches.Walk)[walk])
         return bool(owing)

@@ -5,10 +5,10 @@ trouble holds up no other, and a checkpoint may pass all that `take` was given.
 """
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import structlog
 
@@ -21,6 +21,7 @@ from vandalwatch.ingestion.admission import admit
 from vandalwatch.ingestion.live.action_api import SILENCE_S
 from vandalwatch.ingestion.live.news import ArchiveHiding, News, Notice
 from vandalwatch.ingestion.live.revisions import NOT_ASKED, bare_revision, portions, rev_ids, whole_revision
+from vandalwatch.ingestion.live.rows import RevisionRow
 from vandalwatch.ingestion.live.site import Site
 from vandalwatch.ingestion.live.web import WikiError
 from vandalwatch.ingestion.pipeline import Pipeline
@@ -40,7 +41,7 @@ class Intake:
         self, source: str, wiki: str, started_at: datetime, site: Site, pipeline: Pipeline, context: Context
     ) -> None:
         self._failure = self._clash = ""
-        self.started_at = started_at
+        self._started_at = started_at
         self._source, self._wiki, self._site, self._pipeline = source, wiki, site, pipeline
         self._database, self._metrics = context.database, context.metrics
         self._trusted = frozenset(context.settings.trusted_groups)
@@ -74,13 +75,13 @@ class Intake:
     def refetch(self) -> None:
         """Asks again for some of the texts that are due."""
         with self._database.transaction() as transaction:
-            due = [key.rev_id for key in refetches.due(transaction, self._wiki, _AT_ONCE)]
+            due = refetches.due(transaction, self._wiki, _AT_ONCE)
         owed = {rev_id: record for rev_id, record in self._load(due).items() if _owed(record)}
         with self._database.transaction() as transaction:
             refetches.conclude(transaction, self._wiki, set(due) - owed.keys(), ())
         self._read([_notice_of(record) for record in owed.values()])
 
-    def recheck(self, walk: refetches.Walk, now: datetime) -> None:
+    def recheck(self, walk: refetches.Walk) -> None:
         """Looks for hidings that no log tells of, such as suppressions, in the walk's next revisions."""
         with self._database.transaction() as transaction:
             stored = refetches.next_of(transaction, self._wiki, walk, _AT_ONCE)
@@ -88,13 +89,13 @@ class Intake:
             ids = {rev_id for each in stored for rev_id in (each.rev_id, each.parent_id) if rev_id}
             fetched = self._site.revisions(ids, with_text=False)
             found, missing = fetched.found, ids.difference(fetched.found, fetched.failed, fetched.skipped)
-            hidings = []
+            hidings: list[Hiding] = []
+            settled = datetime.now(UTC) - _SETTLED
             for rev_id, edited_at, parent_id, purged in stored:
                 # Only what has come from this wiki: another's export may have been stored under its id.
                 if rev_id in found and found[rev_id].timestamp == edited_at:
-                    rows = (found[each] for each in (rev_id, parent_id) if each in found)
-                    hidings += [Hiding(row.revid, row.hidden) for row in rows if row.hidden]
-                elif rev_id in missing and not purged and self.started_at <= edited_at < now - _SETTLED:
+                    hidings += _hidings(found[each] for each in (rev_id, parent_id) if each in found)
+                elif rev_id in missing and not purged and self._started_at <= edited_at < settled:
                     hidings.append(Hiding(rev_id, Hidden(text=True, comment=True)))
             self._commit([], Facts(self._wiki, hidings=tuple(hidings)))
             with self._database.transaction() as transaction:
@@ -134,7 +135,7 @@ class Intake:
         editors = [notice.editor for notice in notices if notice.editor]
         authors = {each.info.user for each in revisions if each.info.user and not each.hidden.user}
         unknown = {name for name in authors if not is_address(name)} - {editor.name for editor in editors}
-        hidings = tuple(Hiding(row.revid, row.hidden) for row in fetched.found.values() if row.hidden)
+        hidings = _hidings(fetched.found.values())
         self._commit(revisions, Facts(self._wiki, hidings=hidings), [*editors, *self._site.editors(unknown)])
         stored = self._load([notice.edit.rev_id for notice in notices])
         failed = {rev_id for rev_id, record in stored.items() if _owed(record)}
@@ -178,6 +179,10 @@ class Intake:
             self._rest_until = time.monotonic() + max(self._rest_s, error.pause_s, owed_s)
         else:
             self._failure, self._rest_s = "", 0.0
+
+
+def _hidings(rows: Iterable[RevisionRow]) -> tuple[Hiding, ...]:
+    return tuple(Hiding(row.revid, row.hidden) for row in rows if row.hidden)
 
 
 def _owed(record: EditRecord) -> bool:

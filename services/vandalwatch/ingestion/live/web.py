@@ -59,7 +59,7 @@ def reaching(url: str) -> Iterator[None]:
     except httpx2.ReadTimeout as error:
         raise RequestError(f"{url} has gone silent") from error
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise WikiError(f"cannot read {url}: {error or type(error).__name__}") from error
+        raise WikiError(f"cannot read {url}: {str(error) or type(error).__name__}") from error
 
 
 def check_status(url: str, response: httpx2.Response, hint: str) -> None:

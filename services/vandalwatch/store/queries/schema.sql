@@ -14,8 +14,6 @@ insert into schema_migrations (version) values (%(version)s)
 -- Held until the transaction ends.
 select pg_advisory_xact_lock(hashtextextended(%(name)s, 0))
 
--- name: allow_idling
-set local idle_in_transaction_session_timeout = '10min'
-
--- name: forbid_idling
-set local idle_in_transaction_session_timeout = '20s'
+-- name: limit_idling
+-- Until the transaction ends.
+select set_config('idle_in_transaction_session_timeout', %(limit)s, true)
