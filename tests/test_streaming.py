@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -16,7 +17,7 @@ from support.results import assert_same_results, json_lines
 from support.wikimedia import PAGE_CHANGES, TOPICS, VISIBILITY, Answer, Cut, wikimedia
 from vandalwatch.client import AlertFilter, AlertKind, NotFoundError
 from vandalwatch.ingestion.admission import admit
-from vandalwatch.ingestion.live import stream_listener
+from vandalwatch.ingestion.live import feed, stream_listener
 from vandalwatch.offline import score_revisions
 from vandalwatch.store import refetches
 
@@ -189,6 +190,15 @@ def test_a_wiki_that_asks_us_to_wait_is_left_alone_and_loses_no_edit(outside, en
     assert next_one.at - refused.at >= 1.5
 
 
+def test_a_wiki_that_has_just_asked_us_to_wait_is_not_rechecked(outside, en, follow, monkeypatch):
+    monkeypatch.setattr(feed, "RECHECK_PAUSE_S", 0)
+    en.outage = Answer(503, "", [("Retry-After", "1.5")])
+    outside.announce(en, edit(1, page_id=1, timestamp=datetime.now(UTC)))
+    with follow():
+        eventually(lambda: len(outside.asked("enwiki")) >= 3)
+    assert all(later.at - earlier.at >= 1.5 for earlier, later in pairwise(outside.asked("enwiki")))
+
+
 def test_requests_to_all_wikis_together_keep_to_the_rate(outside, en, follow):
     de = outside.wiki("dewiki")
     for wiki in (en, de):
@@ -209,17 +219,28 @@ def test_requests_to_all_wikis_together_keep_to_the_rate(outside, en, follow):
         (None, "answers 500"),
     ],
 )
-def test_a_wiki_whose_api_fails_holds_up_no_other_and_catches_up(outside, en, follow, outage, problem):
+def test_a_wiki_whose_api_fails_holds_up_no_other_and_catches_up(
+    outside, en, follow, outage, problem, monkeypatch
+):
     de, edits = outside.wiki("dewiki"), pages(60)
     de.outage, de.fatal = outage, set(range(1, 61))
     outside.announce(de, replace(edits[0], user="Admin", new_text=INSULTS[0]), groups=["sysop"])
     for one in edits[1:]:
         outside.announce(de, one)
     outside.announce(en, edits[0])
-    with follow("dewiki", "enwiki") as client:
-        client.await_edit("enwiki", 1)
-        state = client.await_source(lambda state: state.problem and state.waiting == 60)
-        assert (state.position <= edits[-1].timestamp, problem in state.problem) == (True, True)
+    start = stream_listener.Listener.__init__
+
+    def start_with_all_queued(listener, *arguments):
+        """The limit on failed requests is for one batch."""
+        start(listener, *arguments)
+        eventually(lambda: listener._queue.qsize() == len(edits) + 1)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stream_listener.Listener, "__init__", start_with_all_queued)
+        with follow("dewiki", "enwiki") as client:
+            client.await_edit("enwiki", 1)
+            state = client.await_source(lambda state: state.problem and state.waiting == 60)
+    assert (state.position <= edits[-1].timestamp, problem in state.problem) == (True, True)
     assert [request.host for request in outside.requests].index("enwiki") < 20
     de.outage, de.fatal = None, set()
     with follow("dewiki", "enwiki") as client:

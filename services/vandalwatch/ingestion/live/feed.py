@@ -63,14 +63,16 @@ class Feed(ABC):
         log.info("following", source=source.address, wiki=wiki, since=checkpoint.position.isoformat())
         return checkpoint
 
+    def _ready(self) -> list[str]:
+        return [wiki for wiki, intake in self._intakes.items() if not intake.resting]
+
     def _keep_up(self) -> bool:
         """Asks again for some texts that are owed, and now and then for hidings. True if any were owed."""
-        ready = [wiki for wiki, intake in self._intakes.items() if not intake.resting]
         with self._context.database.transaction() as transaction:
-            owing = refetches.due_wikis(transaction, ready)
+            owing = refetches.due_wikis(transaction, self._ready())
         if owing:
             self._intakes[owing[0]].refetch()
-        if ready and time.monotonic() > self._recheck_at:
+        if time.monotonic() > self._recheck_at and (ready := self._ready()):
             self._recheck_at = time.monotonic() + RECHECK_PAUSE_S
             turn, walk = divmod(next(self._rechecks), len(refetches.Walk))
             self._intakes[ready[turn % len(ready)]].recheck(list(refetches.Walk)[walk])
