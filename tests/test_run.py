@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -40,9 +40,12 @@ def running(data_dir):
 
 
 def alive(processes):
-    return [
-        process for process in processes if process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    ]
+    living = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):  # It may end between the two questions.
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                living.append(process)
+    return living
 
 
 def test_it_shows_alerts_and_ctrl_c_leaves_no_process_and_loses_nothing(data_dir):
