@@ -34,6 +34,9 @@ OPEN_TO_READERS = {
     "GetUser",
     "ListGroups",
     "ListSources",
+    "GetJob",
+    "ListJobs",
+    "ListModels",
 }
 
 
@@ -94,7 +97,8 @@ def test_every_method_of_every_service_has_its_role(database_url, tokens):
                         service.endswith("GatewayService") and method.name in OPEN_TO_READERS
                     )
                     reader = "let in" if readable else "denied"
-                    expected[address, path] = [stranger, stranger, reader, reader, "let in"]
+                    reviewer = "let in" if method.name == "SubmitReviews" else reader
+                    expected[address, path] = [stranger, stranger, reader, reviewer, "let in"]
     assert found == expected
     assert len({path.split("/")[1] for _, path in found if "vandalwatch" in path}) == len(SERVICES)
 

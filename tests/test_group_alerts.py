@@ -17,7 +17,7 @@ from vandalwatch.ingestion.admission import admit
 from vandalwatch.models.bundle import Bundle
 from vandalwatch.offline import score_revisions
 from vandalwatch.runtime.metrics import Metrics
-from vandalwatch.store import groups, models
+from vandalwatch.store import groups, models, replays
 
 GROUPS = AlertFilter(kind=AlertKind.GROUP)
 
@@ -85,14 +85,16 @@ def test_neither_a_vandals_victim_nor_a_patroller_is_taken_for_one(client, datab
     assert_same_results(client, database_url, score_revisions(map(admit, edits), bundles))
 
 
-def test_groups_stand_while_a_new_user_model_has_yet_to_score_their_members(client, database, bundles):
+def test_groups_stand_while_a_new_user_model_has_yet_to_score_their_members(
+    client, database, bundles, monkeypatch
+):
+    monkeypatch.setattr(replays, "step", lambda *_: None)
     client.submit_edits([blanking(1, "A", "P"), blanking(2, "B", "P")])
     before = wait_for(client, "AB")
     shipped = bundles["users"]
     other = Bundle.pack(shipped.manifest.model_copy(update={"terms": "other"}), shipped.files)
     with database.transaction() as transaction:
         models.install(transaction, [other])
-        transaction.connection.execute("update marked_users set due_at = 'infinity'")
         groups.mark(transaction, ["enwiki"])
     servicer.ClusteringServicer(database, Metrics()).refresh_marked()
     assert {group.users[0]: group.id for group in client.groups()} == before

@@ -26,7 +26,7 @@ def commented(*steps):
 
 def mined(*steps):
     """Each labelled revision's fate, and its vandal words."""
-    miner = Miner([*map(admit, commented(*steps))], Differ({}), COMMENTS)
+    miner = Miner.of_revisions([*map(admit, commented(*steps))], Differ({}), COMMENTS)
     return {
         case.info.rev_id: (
             case.fate,

@@ -6,6 +6,7 @@ import pytest
 
 from support.following import following, tables_holding
 from support.inputs import START, busy_wiki, edit, linked
+from support.own_wiki import WIKI, ended, feed, own_wiki
 from support.processes import eventually
 from support.results import results
 from vandalwatch.client import (
@@ -18,11 +19,16 @@ from vandalwatch.client import (
     Hiding,
     PageAction,
     PageEvent,
+    Review,
 )
 from vandalwatch.domain.errors import SetupError
 from vandalwatch.ingestion.admission import admit
 from vandalwatch.runtime.settings import load_settings
-from vandalwatch.store import retention
+from vandalwatch.store import examples, retention
+from vandalwatch.worker.history import read_history
+from vandalwatch_training.comments import RepairComments
+from vandalwatch_training.wiki.edit_learner import EditLearner
+from vandalwatch_training.wiki.labels import Labels
 
 AGE, DAY = timedelta(days=400), timedelta(days=1)
 
@@ -93,13 +99,46 @@ def test_what_stays_keeps_its_scores_and_no_alert_is_raised_again(client, databa
 
 
 @pytest.mark.parametrize(("days", "expired"), [(400, 1), (0, 0)])
-def test_ingestion_expires_edits_by_the_setting(database_url, days, expired):
+def test_the_worker_expires_edits_by_the_setting(database_url, days, expired):
     with following(database_url) as client:
         client.submit_edits([edit()])
     let_time_pass(database_url)
-    with following(database_url, retention_days=days) as client:
+    with following(database_url, with_worker=True, retention_days=days) as client:
+        assert ended(client, eventually(lambda: next(client.jobs(), None))).expired_edits == expired
         eventually(lambda: client.metric("edits_expired_total") == expired)
     assert len(results(database_url, "enwiki")["edits"]) == 1 - expired
+
+
+def test_labelled_edits_stay_for_training_without_their_authors_until_the_wiki_hides_them(
+    client, database, database_url
+):
+    def learner():
+        history = read_history(database, WIKI, DAY, lambda _: None)
+        return EditLearner(history, Labels(history, RepairComments(), DAY))
+
+    def kept():
+        return {each.info.rev_id: each.vandalism for each in learner().examples(last.timestamp + DAY)}
+
+    *edits, last = linked(own_wiki(6))
+    feed(client, [*edits, last])
+    sample = [(each.info.rev_id, each.vandalism, each.word_labels) for each in learner().sample()]
+    with database.transaction() as transaction:
+        examples.save_labels(transaction, WIKI, sample)
+    client.submit_reviews([Review(wiki=WIKI, rev_id=rev_id, vandalism=True) for rev_id in (1, last.rev_id)])
+    expected = {rev_id: vandalism for rev_id, vandalism, _ in sample} | {1: True, last.rev_id: True}
+    let_time_pass(database_url)
+    assert expire(database) == len(edits) + 1
+    assert (kept(), sum(expected.values())) == (expected, 14)
+    eventually(lambda: not tables_holding(database_url, "Writer") | tables_holding(database_url, "192.0."))
+
+    deleted = PageEvent(last.page_id, PageAction.DELETE, last.timestamp)
+    client.submit_facts(Facts(WIKI, (Hiding(1, Hidden(text=True)),), page_events=(deleted,)))
+    gone = {
+        one.rev_id
+        for one in (*edits, last)
+        if 1 in (one.rev_id, one.parent_id) or one.page_id == last.page_id
+    }
+    assert kept().keys() == expected.keys() - gone
 
 
 def test_retention_cannot_be_shorter_than_a_users_window():

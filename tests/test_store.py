@@ -57,7 +57,7 @@ def test_replicas_that_start_together_migrate_once_and_install_the_shipped_model
             p.stem for p in MIGRATIONS.iterdir()
         )
         with database.transaction() as transaction:
-            assert models.current_bundles(transaction, "") == bundles
+            assert models.default_bundles(transaction, "") == bundles
 
 
 def test_a_database_of_the_first_schema_is_migrated_and_gives_the_same_results(database_url, bundles):

@@ -13,6 +13,9 @@ from vandalwatch.domain.edits import Edit, Revision
 from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.groups import GroupPage
 from vandalwatch.domain.imports import BatchReceipt, ImportState
+from vandalwatch.domain.jobs import JobPage
+from vandalwatch.domain.registry import ModelEntry
+from vandalwatch.domain.reviews import Review
 from vandalwatch.domain.users import UserReport
 from vandalwatch.domain.verdicts import EditResult
 from vandalwatch.runtime.wire import decode, encode
@@ -23,6 +26,8 @@ from vandalwatch.v1 import (
     facts_pb2,
     gateway_pb2,
     intake_pb2,
+    learning_pb2,
+    models_pb2,
     users_pb2,
     verdicts_pb2,
 )
@@ -38,6 +43,9 @@ PAIRS = [
     (AlertPage, gateway_pb2.ListAlertsResponse),
     (AlertChange, gateway_pb2.WatchAlertsResponse),
     (GroupPage, gateway_pb2.ListGroupsResponse),
+    (JobPage, learning_pb2.ListJobsResponse),
+    (ModelEntry, models_pb2.ModelEntry),
+    (Review, learning_pb2.Review),
     (BatchReceipt, intake_pb2.ImportRevisionsResponse),
     (ImportState, intake_pb2.FinishImportResponse),
 ]

@@ -9,7 +9,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from vandalwatch.domain.alerts import (
     Alert,
@@ -33,17 +33,22 @@ from vandalwatch.domain.errors import (
 )
 from vandalwatch.domain.facts import Facts, Hiding, PageAction, PageEvent
 from vandalwatch.domain.following import SourceState
+from vandalwatch.domain.goals import Goal, GoalKind
 from vandalwatch.domain.groups import Group, GroupPage
 from vandalwatch.domain.imports import BatchReceipt, ImportState
+from vandalwatch.domain.jobs import Job, JobKind, JobPage, JobState
+from vandalwatch.domain.registry import Decision, ModelEntry
+from vandalwatch.domain.reviews import Review
 from vandalwatch.domain.users import Editor, UserReport
 from vandalwatch.domain.verdicts import EditReport, EditResult
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer
 from vandalwatch.runtime.settings import load_settings
 from vandalwatch.runtime.tls import channel_credentials
 from vandalwatch.runtime.wire import compose, decode, decode_all, encode, encode_all
-from vandalwatch.v1 import alerts_pb2, edits_pb2, facts_pb2
+from vandalwatch.v1 import alerts_pb2, edits_pb2, facts_pb2, models_pb2
 from vandalwatch.v1 import gateway_pb2 as pb
 from vandalwatch.v1 import intake_pb2 as intake
+from vandalwatch.v1 import learning_pb2 as learn
 from vandalwatch.v1.gateway_pb2_grpc import GatewayServiceStub
 
 __all__ = [
@@ -56,20 +61,28 @@ __all__ = [
     "Block",
     "BlockAction",
     "Client",
+    "Decision",
     "Edit",
     "EditReport",
     "EditResult",
     "Editor",
     "Facts",
     "ForbiddenError",
+    "Goal",
+    "GoalKind",
     "Group",
     "Hidden",
     "Hiding",
     "InvalidInputError",
+    "Job",
+    "JobKind",
+    "JobState",
+    "ModelEntry",
     "NotFoundError",
     "OverloadedError",
     "PageAction",
     "PageEvent",
+    "Review",
     "SourceState",
     "UnauthenticatedError",
     "UnavailableError",
@@ -80,6 +93,8 @@ __all__ = [
 _ALL = AlertFilter()
 _PAGE_SIZE = 100
 _RECONNECT_PAUSE_S = 0.5
+
+Page = TypeVar("Page", AlertPage, GroupPage, JobPage)
 
 
 class Client:
@@ -152,21 +167,20 @@ class Client:
         request = pb.ListAlertsRequest(
             filter=encode(wanted, alerts_pb2.AlertFilter),
             order=alerts_pb2.AlertOrder.Value(f"ALERT_ORDER_{order.upper()}"),
-            page_size=_PAGE_SIZE,
         )
-        while True:
-            page = decode(self._peer.call(self._stub.ListAlerts, request), AlertPage)
+        for page in self._pages(self._stub.ListAlerts, request, AlertPage):
             yield from page.alerts
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
     def groups(self, wiki: str = "") -> Iterator[Group]:
         """Every group, best first, fetched a page at a time."""
-        request = compose(pb.ListGroupsRequest, wiki=wiki, page_size=_PAGE_SIZE)
-        while True:
-            page = decode(self._peer.call(self._stub.ListGroups, request), GroupPage)
+        for page in self._pages(self._stub.ListGroups, compose(pb.ListGroupsRequest, wiki=wiki), GroupPage):
             yield from page.groups
+
+    def _pages(self, method: Any, request: Any, page_type: type[Page]) -> Iterator[Page]:
+        request.page_size = _PAGE_SIZE
+        while True:
+            page = decode(self._peer.call(method, request), page_type)
+            yield page
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
@@ -198,6 +212,54 @@ class Client:
         """Has a followed wiki asked again for the edits that got no score, and counts them."""
         return self._peer.call(self._stub.RetryEdits, compose(pb.RetryEditsRequest, wiki=wiki)).queued
 
+    def submit_reviews(self, reviews: Iterable[Review]) -> None:
+        """Stores up to 1,000 verdicts under the token's name, or none if one is wrong."""
+        request = learn.SubmitReviewsRequest(reviews=encode_all(reviews, learn.Review))
+        self._peer.call(self._stub.SubmitReviews, request)
+
+    def retrain(self, wiki: str) -> Job:
+        """Queues a job, or gives the one that has not ended yet."""
+        request = compose(learn.RetrainWikiRequest, wiki=wiki)
+        return decode(self._peer.call(self._stub.RetrainWiki, request).job, Job)
+
+    def job(self, job_id: int) -> Job:
+        return decode(self._peer.call(self._stub.GetJob, compose(learn.GetJobRequest, id=job_id)).job, Job)
+
+    def jobs(self, wiki: str = "") -> Iterator[Job]:
+        """Every job, newest first, fetched a page at a time."""
+        request = compose(learn.ListJobsRequest, wiki=wiki)
+        return (job for page in self._pages(self._stub.ListJobs, request, JobPage) for job in page.jobs)
+
+    def models(self, wiki: str = "") -> list[ModelEntry]:
+        request = compose(learn.ListModelsRequest, wiki=wiki)
+        return decode_all(self._peer.call(self._stub.ListModels, request).models, ModelEntry)
+
+    def promote_model(self, wiki: str, version: str, force: bool = False) -> Job | None:
+        """Gives the job that promotes it if it is better, or None if it is in use by now."""
+        request = compose(learn.PromoteModelRequest, wiki=wiki, version=version, force=force)
+        return _job_of(self._peer.call(self._stub.PromoteModel, request))
+
+    def rollback_model(self, wiki: str, name: str = "") -> ModelEntry:
+        """Undoes the latest promotion, of either model unless one is named. Gives the model now in use."""
+        request = compose(learn.RollbackModelRequest, wiki=wiki, name=name)
+        return decode(self._peer.call(self._stub.RollbackModel, request).model, ModelEntry)
+
+    def export_model(self, version: str) -> bytes:
+        return self._peer.call(
+            self._stub.ExportModel, compose(learn.ExportModelRequest, version=version)
+        ).bundle
+
+    def import_model(self, wiki: str, bundle: bytes) -> ModelEntry:
+        request = compose(learn.ImportModelRequest, wiki=wiki, bundle=bundle)
+        return decode(self._peer.call(self._stub.ImportModel, request).model, ModelEntry)
+
+    def set_goal(self, wiki: str, goal: Goal | None, name: str = "edits") -> Job | None:
+        """Gives the job that has to measure the model first, if any. `models` has the result."""
+        request = compose(
+            learn.SetGoalRequest, wiki=wiki, name=name, goal=goal and encode(goal, models_pb2.Goal)
+        )
+        return _job_of(self._peer.call(self._stub.SetGoal, request))
+
     def checkpoint(self, source: str) -> int:
         """How many revisions from the start of an imported source are committed."""
         return self._peer.call(self._stub.GetCheckpoint, intake.GetCheckpointRequest(source=source)).position
@@ -211,3 +273,7 @@ class Client:
         """Call it until the state has its totals."""
         request = intake.FinishImportRequest(source=source, wikis=wikis)
         return decode(self._peer.call(self._stub.FinishImport, request), ImportState)
+
+
+def _job_of(response: learn.PromoteModelResponse | learn.SetGoalResponse) -> Job | None:
+    return decode(response.job, Job) if response.HasField("job") else None

@@ -48,7 +48,7 @@ def score_revisions(
     }
     reports = [_user_report(user, scored, model.version) for user, scored in users.items()]
     return Findings(
-        edits=[record.report(user_scores.get(record.info.key)) for record in records],
+        edits=[record.report(user_scores.get(record.info.key), model.version) for record in records],
         users=sorted(reports, key=lambda report: (-(report.user_score or 0), report.wiki, report.user)),
         groups=group_users(records, users),
         problems=problems,

@@ -1,4 +1,4 @@
-"""Starts one service, or all six in one process. Either way they are the same servicers, talking gRPC."""
+"""Starts one service, or all in one process. Either way they are the same servicers, talking gRPC."""
 
 import gc
 import importlib
@@ -26,6 +26,7 @@ log = structlog.get_logger(__name__)
 
 # Each calls only those before it. They start in this order, and drain in the opposite one.
 SERVICES = ("diffing", "labeling", "scoring", "clustering", "ingestion", "gateway")
+WORKER = "worker"  # Nothing calls it, and it answers only health checks.
 _METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves both.
 
 
@@ -60,7 +61,7 @@ def bring_up_to_date(database: Database, settings: Settings, replace_models: boo
     bundles = load_bundles(settings.model_dir)
     with database.transaction() as transaction:
         migrations = schema.migrate(transaction)
-        kept = {} if replace_models else models.current_versions(transaction)
+        kept = {} if replace_models else models.default_versions(transaction)
         installed = models.install(
             transaction, (bundle for name, bundle in bundles.items() if name not in kept)
         )
@@ -71,8 +72,8 @@ def bring_up_to_date(database: Database, settings: Settings, replace_models: boo
 
 @contextmanager
 def one_service(name: str, settings: Settings, listen: str | None = None) -> Iterator[Running]:
-    if name not in SERVICES:
-        raise SetupError(f"there is no service {name!r}; choose one of {', '.join(sorted(SERVICES))}")
+    if name not in (names := (*SERVICES, WORKER)):
+        raise SetupError(f"there is no service {name!r}; choose one of {', '.join(sorted(names))}")
     if settings.database_url is None:
         raise SetupError("`serve` needs VANDALWATCH_DATABASE_URL; only `run` has the embedded database")
     listener = Listener(listen or settings.address_of(name), server_credentials(settings))
@@ -81,11 +82,12 @@ def one_service(name: str, settings: Settings, listen: str | None = None) -> Ite
 
 
 @contextmanager
-def all_services(settings: Settings) -> Iterator[Running]:
+def all_services(settings: Settings, with_worker: bool = False) -> Iterator[Running]:
     """Only the gateway has a fixed address, and TLS. Inner calls use free ports on loopback."""
     inner = Listener("127.0.0.1:0")
     outer = Listener(settings.gateway_address, server_credentials(settings))
-    listeners = {name: [inner] for name in SERVICES} | {"gateway": [outer, inner]}
+    names = (WORKER, *SERVICES) if with_worker else SERVICES
+    listeners = {name: [inner] for name in names} | {"gateway": [outer, inner]}
     with _started(listeners, settings, Keyring(settings, one_process=True)) as running:
         yield running
 

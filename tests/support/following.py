@@ -31,9 +31,11 @@ class Follower(Client):
 
 
 @contextmanager
-def following(database_url, *sources, **settings):
+def following(database_url, *sources, with_worker=False, **settings):
     with (
-        all_services(Settings(database_url=database_url, sources=sources, **settings)) as running,
+        all_services(
+            Settings(database_url=database_url, sources=sources, **settings), with_worker
+        ) as running,
         Follower(running) as client,
     ):
         yield client

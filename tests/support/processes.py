@@ -15,6 +15,7 @@ from vandalwatch.targets import SERVICES
 
 COMMAND = [sys.executable, "-m", "vandalwatch"]
 _GIVE_UP_S = 120  # Only so that a broken test ends.
+_PORTS = iter(range(10_000 + 200 * (os.getpid() % 110), 32_768))
 
 
 def eventually(condition):
@@ -35,9 +36,12 @@ def listens(port):
 
 
 def free_ports(count):
-    """From below the range that the kernel hands to outgoing connections, which could take one first."""
+    """From below the range that the kernel hands to outgoing connections, which could take one first.
+
+    None is given twice, and each of the processes that run tests side by side has ports of its own.
+    """
     ports = []
-    for port in range(21_000 + os.getpid() % 5000, 32_000):
+    for port in _PORTS:
         if not listens(port):
             ports.append(port)
         if len(ports) == count:
@@ -62,6 +66,7 @@ class Services:
             name: f"127.0.0.1:{port}" for name, port in zip(SERVICES, free_ports(6), strict=True)
         }
         addresses = {f"{name}_address": address for name, address in self.addresses.items()}
+        addresses["worker_address"] = "127.0.0.1:0"
         self.environment = environment(database_url=database_url, metrics_port=0, **addresses, **settings)
 
     def start(self, *names):

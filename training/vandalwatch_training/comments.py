@@ -73,6 +73,9 @@ class RepairComments:
         # Whatever its language, the ready-made comment of a rollback names the reverted user.
         return Said.REVERT if named else said
 
+    def calls_vandalism(self, reason: str) -> bool:
+        return self._wording(reason) is Said.VANDALISM
+
     def _match(self, comment: str | None) -> Said:
         typed = typed_comment(comment)
         matches = (said for said, pattern in self._patterns if pattern.search(typed))

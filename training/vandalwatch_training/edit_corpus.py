@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from vandalwatch.diffing.differ import Differ
-from vandalwatch.domain.diffs import Diff
+from vandalwatch.domain.diffs import Diff, WordLabels
 from vandalwatch.domain.edits import EditInfo, EditKey, Revision
 from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.ingestion.files.source import FileSource
 from vandalwatch_training.comments import RepairComments
 from vandalwatch_training.repairs import Fate, Miner
-from vandalwatch_training.survival import WordLabels, inserted_words
+from vandalwatch_training.survival import inserted_words
 
 BASE_RATE = 0.085  # The share of vandalism among the edits of PAN-WVC-10, at which scores are calibrated.
 LABEL_KEY = "vandalism"
@@ -25,7 +25,7 @@ LABEL_KEY = "vandalism"
 _WEAK_LABELS = {"safe": False, "vandal": True}
 # Sampling a wiki for training: bots make most of a small one's edits, and one vandal may repeat one edit.
 _GOOD_PER_AUTHOR = 50
-_VANDALISM_PER_AUTHOR = 10
+VANDALISM_PER_AUTHOR = 10
 # Good edits for each vandal one, by whether their author is logged out. The mix is about PAN-WVC-10's,
 # so that being logged out means the same on every wiki.
 _GOOD_PER_VANDAL_EDIT = {False: 6, True: 3}
@@ -95,7 +95,7 @@ def read_examples(
             weak.append(_whole(revision.info, diff, _WEAK_LABELS[raw["weak_label"]], Label.WEAK))
     examples = at_base_rate(list(given.values()))
     for revisions in histories.values():
-        examples += at_base_rate(list(_mined(Miner(revisions, differ, comments), sampler)))
+        examples += at_base_rate(list(_mined(Miner.of_revisions(revisions, differ, comments), sampler)))
     return examples + weak
 
 
@@ -127,11 +127,8 @@ def _whole(info: EditInfo, diff: Diff, vandalism: bool, label: Label) -> Example
 def _mined(miner: Miner, sampler: random.Random | None) -> Iterator[Example]:
     vandal, standing = [case.info for case in miner.vandalism], miner.standing()
     if sampler:
-        vandal = _sample(vandal, _VANDALISM_PER_AUTHOR, sampler)
-        good = _sample(standing, _GOOD_PER_AUTHOR, sampler)
-        standing = []
-        for logged_out, ratio in _GOOD_PER_VANDAL_EDIT.items():
-            standing += [info for info in good if info.logged_out == logged_out][: ratio * len(vandal)]
+        vandal = sample_by_author(vandal, VANDALISM_PER_AUTHOR, sampler)
+        standing = sample_good(standing, len(vandal), sampler)
     wanted = {info.key for info in (*vandal, *standing)}
     for case in (*miner.vandalism, *miner.standing_cases(lambda info: info.key in wanted)):
         if case.info.key in wanted:
@@ -145,7 +142,16 @@ def _mined(miner: Miner, sampler: random.Random | None) -> Iterator[Example]:
             )
 
 
-def _sample(edits: Iterable[EditInfo], per_author: int, sampler: random.Random) -> list[EditInfo]:
+def sample_good(edits: Iterable[EditInfo], vandal_edits: int, sampler: random.Random) -> list[EditInfo]:
+    good = sample_by_author(edits, _GOOD_PER_AUTHOR, sampler)
+    return [
+        info
+        for logged_out, ratio in _GOOD_PER_VANDAL_EDIT.items()
+        for info in [each for each in good if each.logged_out == logged_out][: ratio * vandal_edits]
+    ]
+
+
+def sample_by_author(edits: Iterable[EditInfo], per_author: int, sampler: random.Random) -> list[EditInfo]:
     shuffled = list(edits)
     sampler.shuffle(shuffled)
     seen: Counter[str | None] = Counter()

@@ -21,6 +21,7 @@ class EditData:
     examples: Sequence[Example]
     lexicon: Lexicon
     names: Sequence[str]  # Of the files.
+    by_author: bool = False  # Whether to hold out authors. On a whole wiki, they repeat more than pages do.
 
 
 def gather(

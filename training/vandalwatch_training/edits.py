@@ -9,8 +9,9 @@ from itertools import compress
 
 import numpy as np
 
+from vandalwatch.domain.edits import EditKey
+from vandalwatch.labeling.experts import OWN, TREES_FILE, Expert, Opinion, margins_of
 from vandalwatch.labeling.lexicon import LEXICON_FILE
-from vandalwatch.labeling.model import TREES_FILE
 from vandalwatch.labeling.reading import FEATURES, Reader
 from vandalwatch.models.bundle import EDIT_MODEL, Bundle, Manifest
 from vandalwatch_training.calibration import fit_calibration
@@ -21,17 +22,24 @@ from vandalwatch_training.measures import ranking, require_both_classes, thresho
 from vandalwatch_training.text_models import fit_text_models
 from vandalwatch_training.trees import Row, fit_trees
 
-_MIN_EXAMPLES = 20
+MIN_EXAMPLES = 20
+_OWN_SHARE = 0.55  # The best on small wikis that the base had not seen, though not by much.
 _OTHER_LABELS = (Label.WEAK, Label.INVENTED, Label.PROSE)
 _GIVEN_LABEL_WEIGHT = 4.0  # A label that a file states is worth this many mined ones.
 
 
-def train_edits(data: EditData, terms: str, seed: int, report: Callable[[str], None]) -> Bundle:
+def fit_edits(
+    data: EditData, terms: str, seed: int, report: Callable[[str], None], base: Bundle | None = None
+) -> tuple[Bundle, dict[EditKey, float]]:
+    """The model, and each labelled edit's score from the fold that held it out.
+
+    With a `base`, whose lexicon the data must have, the model is the mean of its expert and a new one.
+    """
     examples, lexicon = data.examples, data.lexicon
     trusted = [example for example in examples if example.trusted]
     labels = np.array([example.vandalism for example in trusted], dtype=bool)
     weights = np.array([e.weight * (_GIVEN_LABEL_WEIGHT if e.label is Label.GIVEN else 1) for e in trusted])
-    require_both_classes(labels, _MIN_EXAMPLES, "edits")
+    require_both_classes(labels, MIN_EXAMPLES, "edits")
     reader = Reader(lexicon)
     edits = [(example, reader.read(example.info, example.diff)) for example in trusted]
     others = [(e, reader.read(e.info, e.diff)) for e in examples if e.label in _OTHER_LABELS]
@@ -44,9 +52,8 @@ def train_edits(data: EditData, terms: str, seed: int, report: Callable[[str], N
 
     everything = edits + invented
     # What is made from a real edit stays in that one's fold.
-    fold_of = dict(
-        zip((example.info for example in trusted), fold_numbers(trusted, seed).tolist(), strict=True)
-    )
+    numbers = fold_numbers(trusted, seed, data.by_author).tolist()
+    fold_of = dict(zip((example.info for example in trusted), numbers, strict=True))
     folds = np.array([fold_of.get(example.info, i % FOLDS) for i, (example, _) in enumerate(everything)])
     concluded = {}
     for fold in range(FOLDS):
@@ -64,20 +71,32 @@ def train_edits(data: EditData, terms: str, seed: int, report: Callable[[str], N
         held_out = folds[: len(edits)] == fold
         trees = fit_trees([*compress(rows, folds != fold)], seed)
         margins[held_out] = trees.margins([row.features for row in compress(rows, held_out)])
-    calibration = fit_calibration(edits, weights, margins, [concluded[i][1] for i in range(len(edits))])
+    opinions = [Opinion(margin, concluded[i][1]) for i, margin in enumerate(margins.tolist())]
+    if base:
+        inherited = Expert(base.files).opinions([reading for _, reading in edits])
+        opinions = [each.blended(own, _OWN_SHARE) for each, own in zip(inherited, opinions, strict=True)]
+    margins = margins_of(opinions)
+    calibration = fit_calibration(edits, weights, margins, [opinion.marginals for opinion in opinions])
     scores = calibration.edit.at(margins)
     threshold = threshold_for_goal(scores[~labels], weights[~labels])
 
     report("fitting the text models on everything")
     files, _ = fit_text_models(everything + weak)
-    files |= {TREES_FILE: fit_trees(rows, seed).text.encode(), LEXICON_FILE: lexicon.data}
+    files[TREES_FILE] = fit_trees(rows, seed).text.encode()
+    parameters = {"threshold": threshold, "base_rate": BASE_RATE, "seed": seed, **calibration.parameters()}
+    if base:
+        files = {name: base.files[name] for name in files} | {
+            OWN + name: each for name, each in files.items()
+        }
+        parameters["own_share"] = _OWN_SHARE
     figures = ranking(labels, scores, weights, threshold)
     manifest = Manifest(
         name=EDIT_MODEL,
         features=FEATURES,
         data=list(data.names),
         terms=terms,
-        parameters={"threshold": threshold, "base_rate": BASE_RATE, "seed": seed, **calibration.parameters()},
+        parameters=parameters,
         metrics={"training_edits": len(edits) + len(weak), **{f"cv_{k}": v for k, v in figures.items()}},
     )
-    return Bundle.pack(manifest, files)
+    by_edit = dict(zip((example.info.key for example in trusted), scores.tolist(), strict=True))
+    return Bundle.pack(manifest, files | {LEXICON_FILE: lexicon.data}), by_edit

@@ -12,7 +12,7 @@ from vandalwatch_training.edit_corpus import Example, Label
 FOLDS = 5
 
 
-def fold_numbers(examples: Sequence[Example], seed: int) -> NDArray[np.int64]:
+def fold_numbers(examples: Sequence[Example], seed: int, by_author: bool = False) -> NDArray[np.int64]:
     """A minor wiki is held out whole, as an unknown language would be, and a major one by page.
 
     Where either class has too few pages for that, the split is by author or, failing that, by edit.
@@ -24,7 +24,7 @@ def fold_numbers(examples: Sequence[Example], seed: int) -> NDArray[np.int64]:
         [example.info.user or "" for example in examples],
         [str(number) for number in range(len(examples))],
     )
-    groups = next(each for each in groupings if _fewest_groups(each, examples) >= FOLDS)
+    groups = next(each for each in groupings[by_author:] if _fewest_groups(each, examples) >= FOLDS)
     splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
     numbers = np.zeros(len(examples), dtype=np.int64)
     # Given labels are spread evenly too. Else a few long histories would crowd them all into one fold.

@@ -36,13 +36,20 @@ def _main_language(pages: Sequence[Page]) -> str:
     return mode(page.lang.partition("-")[0] for page in pages)
 
 
-def build_lexicon(pages: Sequence[Page]) -> Lexicon:
+def build_lexicon(pages: Sequence[Page], alone: str | None = None) -> Lexicon:
+    """For the language `alone`, the pages stand for everyday speech too, and wordfreq is not used."""
     words, pairs = Counter[str](), Counter[tuple[str, str]]()
     for page in pages:
         found = _WORD.findall(page.text.lower())
         words.update({word.replace("’", "'") for word in found})
         pairs.update(set(pairwise(found)))
-    entries = {word_hash(word): each for word, each in sorted(_frequencies(words, pages).items())}
+    everyday: tuple[dict[str, float], dict[str, float]]
+    if alone:
+        total, languages = words.total(), [alone.partition("-")[0]]
+        everyday = {w: log10(1e9 * count / total) for w, count in words.items() if count >= _MIN_PAGES}, {}
+    else:
+        everyday, languages = _everyday_words(_main_language(pages)), [*_LANGUAGES, _main_language(pages)]
+    entries = {word_hash(word): each for word, each in sorted(_frequencies(words, pages, *everyday).items())}
     hashes = sorted(entries)
     steps = np.rint(np.array([entries[each] for each in hashes]) * STEPS).clip(-128, 127).astype(np.int8)
     bits = np.zeros(PAIR_BITS, dtype=bool)
@@ -50,17 +57,18 @@ def build_lexicon(pages: Sequence[Page]) -> Lexicon:
     arrays = {
         "hashes": np.array(hashes, dtype=np.uint32),
         "frequencies": steps.ravel(),
-        "languages": np.frombuffer(" ".join([*_LANGUAGES, _main_language(pages)]).encode(), dtype=np.uint8),
+        "languages": np.frombuffer(" ".join(languages).encode(), dtype=np.uint8),
         "pairs": np.packbits(bits, bitorder="little"),
     }
     return Lexicon(safetensors.numpy.save(arrays))
 
 
-def _frequencies(counts: Counter[str], pages: Sequence[Page]) -> dict[str, Frequency]:
+def _frequencies(
+    counts: Counter[str], pages: Sequence[Page], own: dict[str, float], foreign: dict[str, float]
+) -> dict[str, Frequency]:
     def in_articles(word: str) -> float:
         return log10(1e6 * (counts[word] + 0.5) / len(pages))
 
-    own, foreign = _everyday_words(_main_language(pages))
     # How common in articles a word usually is, for each tenth of a power of ten in everyday language.
     alike = defaultdict(list)
     for word, everyday in own.items():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.domain.errors import TooLittleDataError
 
 FALSE_ALERT_RATE = 0.01  # What every default threshold aims at.
 
@@ -41,7 +41,7 @@ def areas(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None
 def require_both_classes(labels: ArrayLike, at_least: int, what: str) -> None:
     positives, total = int(np.sum(labels)), int(np.size(labels))
     if min(positives, total - positives) < at_least:
-        raise InvalidInputError(
+        raise TooLittleDataError(
             f"too little data: {positives} vandal and {total - positives} good {what}; "
             f"it takes at least {at_least} of each"
         )

@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
+from typing import Self
 
 from vandalwatch.diffing.differ import Differ
-from vandalwatch.domain.diffs import Diff
-from vandalwatch.domain.edits import Change, EditInfo, Revision
+from vandalwatch.domain.diffs import Diff, WordLabels
+from vandalwatch.domain.edits import EditInfo, Revision
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.verdicts import NO_TEXT
 from vandalwatch.ingestion.reverts import EMPTY_SHA1, RADIUS, page_histories, with_reverts
 from vandalwatch_training.comments import RepairComments, Said, names
-from vandalwatch_training.survival import WordLabels, inserted_words, removed_words, taken_back
+from vandalwatch_training.survival import inserted_words, removed_words, taken_back
+from vandalwatch_training.texts import Sides, Texts
 
 # An edit whose words last through this many revisions has been seen by others, and has survived.
 _SURVIVAL_REVISIONS = 10
@@ -45,18 +46,20 @@ class Miner:
     """Vandalism was undone by someone else, who called it that or gave no reason, and at least half of
     its author's edits were undone too. That leaves out disputes among regulars."""
 
-    def __init__(self, revisions: Sequence[Revision], differ: Differ, comments: RepairComments) -> None:
-        self._changes = {revision.info.key: revision.change for revision in revisions if revision.change}
-        self._comments = comments
-        self._diff = lru_cache(RADIUS)(lambda key: differ.diff(self._changes[key]))
-        records = {revision.info.key: EditRecord.of(revision, NO_TEXT) for revision in revisions}
-        self._histories = [with_reverts(history) for history in page_histories(records.values())]
+    def __init__(self, records: Sequence[EditRecord], texts: Texts, comments: RepairComments) -> None:
+        """The records have their reverts."""
+        self._texts, self._diff, self._comments = texts, texts.diff, comments
+        self._histories = list(page_histories(records))
         undone = [pair for history in self._histories for pair in self._undone(history)]
         self._repaired = {record.info.key for record, _ in undone}
-        edits = Counter(_author(record) for record in records.values())
+        edits = Counter(_author(record) for record in records)
         lost = Counter(_author(record) for record, _ in undone)
         self._suspects = {author for author, count in lost.items() if 2 * count >= edits[author]}
         self.vandalism = [case for record, case in undone if case and _author(record) in self._suspects]
+
+    @classmethod
+    def of_revisions(cls, revisions: Sequence[Revision], differ: Differ, comments: RepairComments) -> Self:
+        return cls(records_of(revisions), Texts.of_revisions(revisions, differ), comments)
 
     def standing(self) -> list[EditInfo]:
         """The edits that nobody undid."""
@@ -73,7 +76,7 @@ class Miner:
 
     def _stands(self, record: EditRecord) -> bool:
         key = record.info.key
-        return record.revert is None and key in self._changes and key not in self._repaired
+        return record.revert is None and key in self._texts.keys and key not in self._repaired
 
     def _in_doubt(self, record: EditRecord, later: list[EditRecord]) -> bool:
         while later and later[-1].revert:  # A passing vandal does not decide what lasts.
@@ -91,8 +94,8 @@ class Miner:
                 if case := self._repaired_by_hand(record, history[position + 1 : position + 1 + RADIUS]):
                     yield record, case
                 continue
-            end = positions[revert.rev_id or 0]
-            if history[end].repair and revert.user != record.info.user:
+            end = positions.get(revert.rev_id or 0)  # A platform may have let the revert expire.
+            if end is not None and history[end].repair and revert.user != record.info.user:
                 run = [each for each in history[max(end - RADIUS, 0) : end] if each.found_revert == revert]
                 yield record, self._reverted(record, history[position + 1 : end + 1], run)
 
@@ -105,7 +108,7 @@ class Miner:
             run[0].info.user
         }
         if (
-            record.info.key not in self._changes
+            record.info.key not in self._texts.keys
             or record.info.user not in blamed
             or self._comments.said(repair.comment, record.info) in (Said.GOOD_FAITH, Said.REASON, Said.OTHER)
         ):
@@ -139,10 +142,16 @@ class Miner:
 
     def _undoes(self, later: Sequence[EditRecord], record: EditRecord) -> bool:
         key = record.info.key
-        return key in self._changes and taken_back(self._diff(key), self._changes_of(later))
+        return key in self._texts.keys and taken_back(self._diff(key), self._changes_of(later))
 
-    def _changes_of(self, records: Sequence[EditRecord]) -> list[Change]:
-        return [self._changes[each.info.key] for each in records if each.info.key in self._changes]
+    def _changes_of(self, records: Sequence[EditRecord]) -> list[Sides]:
+        return [self._texts.sides(each.info.key) for each in records if each.info.key in self._texts.keys]
+
+
+def records_of(revisions: Sequence[Revision]) -> list[EditRecord]:
+    """With their reverts, and with no score."""
+    records = {revision.info.key: EditRecord.of(revision, NO_TEXT) for revision in revisions}
+    return [record for history in page_histories(records.values()) for record in with_reverts(history)]
 
 
 def _author(record: EditRecord) -> tuple[str, str | None]:

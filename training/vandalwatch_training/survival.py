@@ -7,10 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from vandalwatch.domain.diffs import Diff, Sentence
-from vandalwatch.domain.edits import Change
-
-WordLabels = tuple[tuple[bool, ...], ...]  # For each token of each added sentence, whether it is vandalism.
+from vandalwatch.domain.diffs import Diff, Sentence, WordLabels
+from vandalwatch_training.texts import Sides
 
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 _SAMPLED_TOKENS = 9  # Enough to tell what became of most of an edit, however long.
@@ -21,7 +19,7 @@ def inserted_words(diff: Diff, vandalism: bool) -> WordLabels:
     return tuple(tuple(vandalism and changed for changed in sentence.changed) for sentence in diff.added)
 
 
-def removed_words(diff: Diff, later: Sequence[Change], reverted: bool) -> WordLabels:
+def removed_words(diff: Diff, later: Sequence[Sides], reverted: bool) -> WordLabels:
     """The labels of vandalism, given the changes from there up to its repair: what they took out again.
 
     A revert takes out all that the edit inserted, and a repair by hand perhaps less. Either may also take
@@ -38,7 +36,7 @@ def removed_words(diff: Diff, later: Sequence[Change], reverted: bool) -> WordLa
     )
 
 
-def taken_back(diff: Diff, later: Sequence[Change]) -> bool:
+def taken_back(diff: Diff, later: Sequence[Sides]) -> bool:
     """Whether the changes remove most of what the edit inserted, or restore what it only removed."""
     before, after = _texts(later)
     if not diff.added:
@@ -48,7 +46,7 @@ def taken_back(diff: Diff, later: Sequence[Change]) -> bool:
     return 2 * sum(_goes(sentence, i, before, after) for sentence, i in sample) > len(sample)
 
 
-def _texts(changes: Sequence[Change]) -> tuple[str, str]:
+def _texts(changes: Sequence[Sides]) -> tuple[str, str]:
     """What comes and goes again between the first change and the last is in both, and so cancels out."""
     return "\n".join(each.old_text for each in changes), "\n".join(each.new_text for each in changes)
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
 from vandalwatch.labeling.bags import BUCKETS, Bag, bag_value
-from vandalwatch.labeling.model import BAGS_FILE, CRF_FILE
+from vandalwatch.labeling.experts import BAGS_FILE, CRF_FILE
 from vandalwatch.labeling.reading import Reading, TextModels
 from vandalwatch.labeling.words import NORMAL, VANDAL
 from vandalwatch.models.crf import Attributes, Crf

@@ -26,6 +26,8 @@ _PARAMETERS = {
     "num_threads": 1,
     "verbosity": -1,
 }
+# Where there is less vandalism than this to learn from, small trees do better on later edits.
+_FEW_VANDAL_EDITS, _SMALL_TREES = 500, {"num_leaves": 8, "learning_rate": 0.03}
 # Whatever the data's quirks, more of these never makes an edit look better.
 _RISING = frozenset(
     {
@@ -46,6 +48,7 @@ class Row(NamedTuple):
 
 
 def fit_trees(rows: Sequence[Row], seed: int) -> Trees:
+    size = _SMALL_TREES if sum(row.vandalism for row in rows) < _FEW_VANDAL_EDITS else {}
     rows = [*rows, *_disguised(rows, random.Random(seed))]
     columns = list(rows[0].features)
     data = lightgbm.Dataset(
@@ -54,7 +57,12 @@ def fit_trees(rows: Sequence[Row], seed: int) -> Trees:
         weight=[row.weight * (1 if row.vandalism else _GOOD_WEIGHT) for row in rows],
         feature_name=columns,
     )
-    parameters = {**_PARAMETERS, "seed": seed, "monotone_constraints": [int(c in _RISING) for c in columns]}
+    parameters = {
+        **_PARAMETERS,
+        **size,
+        "seed": seed,
+        "monotone_constraints": [int(c in _RISING) for c in columns],
+    }
     return Trees(lightgbm.train(parameters, data, _TREES).model_to_string())
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from vandalwatch.domain.alerts import Alert, AlertChange, AlertKind
 from vandalwatch.domain.groups import Group
+from vandalwatch.domain.jobs import Job
+from vandalwatch.domain.registry import ModelEntry
 from vandalwatch.domain.users import UserReport
 from vandalwatch.domain.verdicts import EditReport
 
@@ -38,6 +40,7 @@ def edit_line(report: EditReport) -> Line:
         "deleted_at": report.deleted_at,
         "moved_to": report.moved_to,
         "model": verdict.model or None,
+        "user_model": report.user_model or None,
         "unscored_reason": verdict.unscored_reason or None,
     }
 
@@ -72,3 +75,11 @@ def alert_line(alert: Alert) -> Line:
 
 def change_line(change: AlertChange) -> Line:
     return {**alert_line(change.alert), "new": change.new, "cursor": change.cursor}
+
+
+def job_line(job: Job) -> Line:
+    return {**asdict(job), "kind": "job", "task": job.kind}
+
+
+def model_line(entry: ModelEntry) -> Line:
+    return {"kind": "model", **asdict(entry), "figures": {each.name: each.value for each in entry.figures}}

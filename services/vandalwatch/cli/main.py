@@ -12,9 +12,13 @@ from vandalwatch.cli.commands import (
     evaluate,
     groups,
     import_files,
+    jobs,
     migrate,
     mine,
+    models,
+    retrain,
     retry,
+    review,
     run,
     score,
     serve,
@@ -39,6 +43,10 @@ def build_app() -> typer.Typer:
     app.command()(groups.groups)
     app.command()(sources.sources)
     app.command()(retry.retry)
+    app.command()(review.review)
+    app.command()(retrain.retrain)
+    app.command()(jobs.jobs)
+    app.add_typer(models.app, name="models")
     app.command()(migrate.migrate)
     app.command()(mine.mine)
     app.add_typer(train.app, name="train")

@@ -12,6 +12,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line
 FallbackWiki = Annotated[
     str | None, typer.Option("--wiki", help="The wiki's id, for files that do not give one.")
 ]
+Wiki = Annotated[str, typer.Argument(help="The wiki's id, such as enwiki.")]
 OnlyWiki = Annotated[str, typer.Option("--wiki", help="Only this wiki.", show_default=False)]
 Limit = Annotated[
     int | None, typer.Option(min=0, help="At most this many; 0 is all. By default 20, or all with --json.")

@@ -48,7 +48,7 @@ def print_edit(out: Console, report: EditReport, status: AlertStatus | None = No
     head = Text.assemble((inert(info.title), "bold"), " by ", (inert(info.user or "(hidden)"), "cyan"))
     if status:
         head.append(f"  {status}", _STATUS_STYLES[status])
-    facts = [info.wiki, f"revision {info.rev_id}", _time(info.timestamp), f"{verdict.size_change:+,} bytes"]
+    facts = [info.wiki, f"revision {info.rev_id}", when(info.timestamp), f"{verdict.size_change:+,} bytes"]
     sequels = {
         "reverted": report.revert and report.revert.timestamp,
         "author blocked": report.blocked_at,
@@ -79,7 +79,7 @@ def print_alert(out: Console, alert: Alert) -> None:
         (inert(alert.subject), "bold cyan"),
         (f"  {alert.status}", _STATUS_STYLES[alert.status]),
     )
-    facts = _facts([alert.wiki, _time(alert.timestamp), f"after revision {info.rev_id} of {info.title}"])
+    facts = _facts([alert.wiki, when(alert.timestamp), f"after revision {info.rev_id} of {info.title}"])
     _print_entry(out, alert.score, True, [head, facts])
 
 
@@ -92,7 +92,7 @@ def print_users(out: Console, reports: Iterable[UserReport]) -> None:
             inert(report.wiki),
             f"{report.edits:,}",
             f"{report.reverted_edits:,}",
-            _time(report.first_alert_time) if report.first_alert_time else "never",
+            when(report.first_alert_time) if report.first_alert_time else "never",
         )
     out.print(table)
 
@@ -104,11 +104,11 @@ def print_standing(out: Console, report: UserReport) -> None:
         if editor.edit_count is not None:
             facts.append(counted(editor.edit_count, "edit"))
         if editor.registered_at:
-            facts.append(f"created {_time(editor.registered_at)}")
-        out.print(_facts([*facts, f"as of {_time(editor.seen_at)}"]))
+            facts.append(f"created {when(editor.registered_at)}")
+        out.print(_facts([*facts, f"as of {when(editor.seen_at)}"]))
     for block in report.blocks:
-        what = _BLOCK_VERBS[block.action].format(_time(block.until) if block.until else "further notice")
-        out.print(Text(inert(f"{_time(block.timestamp)}  {block.target} {what}  {block.reason}")))
+        what = _BLOCK_VERBS[block.action].format(when(block.until) if block.until else "further notice")
+        out.print(Text(inert(f"{when(block.timestamp)}  {block.target} {what}  {block.reason}")))
 
 
 def print_events(out: Console, report: UserReport) -> None:
@@ -118,7 +118,7 @@ def print_events(out: Console, report: UserReport) -> None:
         edited = event.kind is EventKind.EDIT
         table.add_row(
             _score(scored.user_score),
-            _time(event.timestamp),
+            when(event.timestamp),
             Text(_happening(event), "" if edited else "yellow"),
             inert(event.title),
             str(event.rev_id),
@@ -130,7 +130,7 @@ def print_events(out: Console, report: UserReport) -> None:
 def print_explanation(out: Console, explanation: Iterable[Influence]) -> None:
     table = _table("Aspect", "Attention", "Log odds", "Moved most by")
     for influence in sorted(explanation, key=lambda each: -abs(each.weight)):
-        events = (f"{_time(each.timestamp)} {each.title}: {_happening(each)}" for each in influence.events)
+        events = (f"{when(each.timestamp)} {each.title}: {_happening(each)}" for each in influence.events)
         table.add_row(
             inert(influence.aspect),
             "-" if influence.attention is None else f"{influence.attention:.0%}",
@@ -151,7 +151,7 @@ def print_group(out: Console, group: Group, status: AlertStatus | None = None) -
     head = Text.assemble((f"{counted(len(group.users), 'account')}: ", "bold"), (_some(group.users), "cyan"))
     if status:
         head.append(f"  {status}", _STATUS_STYLES[status])
-    span = f"{_time(group.first_time)} to {_time(group.last_time)}"
+    span = f"{when(group.first_time)} to {when(group.last_time)}"
     lines = [head, _facts([group.wiki, f"group {group.id}", span, f"likeness {group.likeness:.2f}"])]
     for each in group.evidence[:_EVIDENCE_SHOWN]:
         within = _duration((each.last_time - each.first_time).total_seconds())
@@ -168,7 +168,7 @@ def print_sources(out: Console, states: Iterable[SourceState]) -> None:
     for each in states:
         notes = [(each.problem or "following") if each.active else "not followed now"]
         if each.gap_start and each.gap_end:
-            notes.append(f"gap from {_time(each.gap_start)} to {_time(each.gap_end)}")
+            notes.append(f"gap from {when(each.gap_start)} to {when(each.gap_end)}")
         lag_s = max((datetime.now(UTC) - each.position).total_seconds(), 0) if each.position else None
         table.add_row(
             Text(inert(each.source)),
@@ -230,7 +230,7 @@ def _some(names: Sequence[str]) -> str:
     return inert(", ".join(names[:_NAMES_SHOWN])) + more
 
 
-def _time(time: datetime) -> str:
+def when(time: datetime) -> str:
     return f"{time:%Y-%m-%d %H:%M}"
 
 

@@ -11,7 +11,7 @@ from vandalwatch.domain.groups import Group, Sighting
 from vandalwatch.domain.users import UserKey
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.service import Chore, Context, Service
-from vandalwatch.store import alerts, blocks, groups
+from vandalwatch.store import alerts, blocks, groups, replays
 from vandalwatch.store.database import Database, Transaction
 from vandalwatch.v1 import clustering_pb2_grpc
 from vandalwatch.v1.clustering_pb2 import RefreshGroupsRequest, RefreshGroupsResponse
@@ -39,7 +39,7 @@ class ClusteringServicer(clustering_pb2_grpc.ClusteringServiceServicer):
         for wiki in wikis:
             with self._database.transaction() as transaction:
                 # Halfway through a replay, groups would fall apart and come back with new ids and alerts.
-                if groups.clear_marks(transaction, wiki) and not groups.awaits_replay(transaction, wiki):
+                if groups.clear_marks(transaction, wiki) and not replays.under_way(transaction, wiki):
                     self._metrics.alerts.labels(AlertKind.GROUP).inc(_regroup(transaction, wiki))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from vandalwatch.domain.errors import SetupError
 from vandalwatch.models.bundle import Bundle
 from vandalwatch.models.crf import Attributes, Crf, hashed, shape
 
@@ -61,12 +60,10 @@ class CrfTagger:
     def __init__(self, bundle: Bundle) -> None:
         bundle.require_features(FEATURES)
         self.version = bundle.version
-        try:
+        with bundle.loading():
             self._familiar = frozenset(bundle.files[FAMILIAR_WORDS].split())
             # Opening copies no weights, so there is nothing to gain by waiting for the first edit.
             self._crf = Crf(bundle.files[WEIGHTS])
-        except (KeyError, ValueError) as error:
-            raise SetupError(f"the model {self.version} is damaged: train it again") from error
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         return [

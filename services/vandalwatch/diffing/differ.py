@@ -32,7 +32,7 @@ class Differ:
         self._taggers: dict[str, Tagger] = {
             name.removeprefix(TAGGER_PREFIX): CrfTagger(bundle)
             for name, bundle in bundles.items()
-            if name.startswith(TAGGER_PREFIX)
+            if name.startswith(TAGGER_PREFIX) and bundle.files  # An empty one turns its language's tags off.
         }
         self._taggers.update(preferred or {})
 

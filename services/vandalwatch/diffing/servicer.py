@@ -9,7 +9,7 @@ from vandalwatch.domain.edits import Change
 from vandalwatch.models.bundle import TAGGER_PREFIX
 from vandalwatch.runtime.service import Context, Service
 from vandalwatch.runtime.wire import decode_all, encode_all
-from vandalwatch.store.models import current_bundles
+from vandalwatch.store.models import default_bundles
 from vandalwatch.v1 import diffing_pb2_grpc, diffs_pb2
 from vandalwatch.v1.diffing_pb2 import DiffChangesRequest, DiffChangesResponse
 
@@ -25,6 +25,6 @@ class DiffingServicer(diffing_pb2_grpc.DiffingServiceServicer):
 
 def build(context: Context) -> Service:
     with context.database.transaction() as transaction:
-        bundles = current_bundles(transaction, TAGGER_PREFIX)
+        bundles = default_bundles(transaction, TAGGER_PREFIX)
     servicer = DiffingServicer(Differ.from_settings(context.settings, bundles))
     return Service(partial(diffing_pb2_grpc.add_DiffingServiceServicer_to_server, servicer))

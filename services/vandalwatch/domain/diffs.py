@@ -6,6 +6,8 @@ from typing import Literal
 # Where in the wikitext a token stands. A `markup` token is the syntax itself.
 Zone = Literal["prose", "heading", "link", "template", "table", "reference", "comment", "url", "markup"]
 
+WordLabels = tuple[tuple[bool, ...], ...]  # For each token of each added sentence, whether it is vandalism.
+
 UNTAGGED = "X"  # Universal POS for "other": markup, addresses, and languages that have no tagger.
 
 

@@ -35,3 +35,7 @@ class SetupError(VandalwatchError):
 
 class InternalError(VandalwatchError):
     """A service failed in a way that it did not foresee. Its log has the details."""
+
+
+class TooLittleDataError(InvalidInputError):
+    """There are too few labels to fit or to measure a model."""

@@ -174,7 +174,9 @@ class EditRecord:
         delay_s = (revert.timestamp - info.timestamp).total_seconds()
         return [edit, replace(edit, timestamp=revert.timestamp, kind=EventKind.REVERT, delay_s=delay_s)]
 
-    def report(self, user_score: float | None = None, moved_to: str | None = None) -> EditReport:
+    def report(
+        self, user_score: float | None = None, user_model: str = "", moved_to: str | None = None
+    ) -> EditReport:
         alert = self.alert_status is not None
         verdict = replace(self.verdict, words=(), sentences=(), reasons=()) if self.repair else self.verdict
         return EditReport(
@@ -182,6 +184,7 @@ class EditRecord:
             verdict=verdict,
             alert=alert,
             user_score=user_score,
+            user_model="" if user_score is None else user_model,
             revert=self.revert,
             text_hidden=not self.quotable,
             blocked_at=self.blocked_at,

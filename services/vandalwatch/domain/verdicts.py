@@ -74,6 +74,7 @@ class EditReport:
     blocked_at: datetime | None = None  # Only for a flagged edit.
     deleted_at: datetime | None = None
     moved_to: str | None = None
+    user_model: str = ""  # The version that gave `user_score`.
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,7 +48,7 @@ class Lookups:
         raise NotFoundError(f"no edit by {name[:100]!r} is stored" + (f" for {wiki[:100]!r}" if wiki else ""))
 
     def alerts(self, wanted: AlertFilter, order: AlertOrder, page_size: int, page_token: str) -> AlertPage:
-        size = _page_size(page_size)
+        size = page_size_of(page_size)
         after_id = parse_position(page_token, "page token") if page_token else None
         with self._database.transaction() as transaction:
             # The cursor is read first: a change in between is then shown twice, rather than never.
@@ -59,7 +59,7 @@ class Lookups:
         )
 
     def groups(self, wiki: str, page_size: int, page_token: str) -> GroupPage:
-        size = _page_size(page_size)
+        size = page_size_of(page_size)
         score, _, group_id = (page_token or "inf").partition("/")
         try:
             after = float(score), group_id
@@ -79,7 +79,7 @@ class Lookups:
             return refetches.retry_unscored(transaction, wiki)
 
 
-def _page_size(asked: int) -> int:
+def page_size_of(asked: int) -> int:
     if asked < 0:
         raise InvalidInputError("the page size is negative")
     return min(asked or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)

@@ -7,28 +7,45 @@ import grpc
 
 from vandalwatch.domain.alerts import AlertFilter, AlertOrder
 from vandalwatch.domain.edits import EditKey
+from vandalwatch.domain.goals import Goal
+from vandalwatch.domain.jobs import Job
+from vandalwatch.domain.reviews import Review
 from vandalwatch.gateway.feed import Feed
+from vandalwatch.gateway.learning import Learning
 from vandalwatch.gateway.lookups import Lookups
 from vandalwatch.runtime.peers import Peer
 from vandalwatch.runtime.service import Context, Service
-from vandalwatch.runtime.tokens import Role
-from vandalwatch.runtime.wire import decode, encode, encode_all
-from vandalwatch.v1 import alerts_pb2, following_pb2, gateway_pb2_grpc, users_pb2, verdicts_pb2
+from vandalwatch.runtime.tokens import Role, caller_name
+from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
+from vandalwatch.v1 import (
+    alerts_pb2,
+    following_pb2,
+    gateway_pb2_grpc,
+    jobs_pb2,
+    models_pb2,
+    users_pb2,
+    verdicts_pb2,
+)
 from vandalwatch.v1 import gateway_pb2 as pb
 from vandalwatch.v1 import intake_pb2 as intake
+from vandalwatch.v1 import learning_pb2 as learn
 from vandalwatch.v1.ingestion_pb2_grpc import IngestionServiceStub
 
 Call = grpc.ServicerContext
 
-_ROLES = dict.fromkeys(
-    ("ScoreEdits", "ListAlerts", "WatchAlerts", "GetEdit", "GetUser", "ListGroups", "ListSources"), Role.READ
-)
+_ROLES = {
+    **dict.fromkeys(
+        ("ScoreEdits", "ListAlerts", "WatchAlerts", "GetEdit", "GetUser", "ListGroups"), Role.READ
+    ),
+    **dict.fromkeys(("ListSources", "GetJob", "ListJobs", "ListModels"), Role.READ),
+    "SubmitReviews": Role.REVIEW,
+}
 
 
 class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
-    def __init__(self, ingestion: Peer, lookups: Lookups, feed: Feed) -> None:
+    def __init__(self, ingestion: Peer, lookups: Lookups, feed: Feed, learning: Learning) -> None:
         self._ingestion, self._stub = ingestion, IngestionServiceStub(ingestion.channel)
-        self._lookups, self._feed = lookups, feed
+        self._lookups, self._feed, self._learning = lookups, feed, learning
 
     def ScoreEdits(self, request: intake.ScoreEditsRequest, context: Call) -> intake.ScoreEditsResponse:
         return self._ingestion.call(self._stub.ScoreEdits, request)
@@ -86,8 +103,57 @@ class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
     def RetryEdits(self, request: pb.RetryEditsRequest, context: Call) -> pb.RetryEditsResponse:
         return pb.RetryEditsResponse(queued=self._lookups.retry_edits(request.wiki))
 
+    def SubmitReviews(
+        self, request: learn.SubmitReviewsRequest, context: Call
+    ) -> learn.SubmitReviewsResponse:
+        self._learning.review(decode_all(request.reviews, Review), caller_name.get())
+        return learn.SubmitReviewsResponse()
+
+    def RetrainWiki(self, request: learn.RetrainWikiRequest, context: Call) -> learn.RetrainWikiResponse:
+        return learn.RetrainWikiResponse(job=_job(self._learning.retrain(request.wiki, caller_name.get())))
+
+    def GetJob(self, request: learn.GetJobRequest, context: Call) -> learn.GetJobResponse:
+        return learn.GetJobResponse(job=_job(self._learning.job(request.id)))
+
+    def ListJobs(self, request: learn.ListJobsRequest, context: Call) -> learn.ListJobsResponse:
+        return encode(
+            self._learning.jobs(request.wiki, request.page_size, request.page_token), learn.ListJobsResponse
+        )
+
+    def ListModels(self, request: learn.ListModelsRequest, context: Call) -> learn.ListModelsResponse:
+        return learn.ListModelsResponse(
+            models=encode_all(self._learning.models(request.wiki), models_pb2.ModelEntry)
+        )
+
+    def PromoteModel(self, request: learn.PromoteModelRequest, context: Call) -> learn.PromoteModelResponse:
+        job = self._learning.promote(request.wiki, request.version, request.force, caller_name.get())
+        return learn.PromoteModelResponse(job=_job(job))
+
+    def RollbackModel(
+        self, request: learn.RollbackModelRequest, context: Call
+    ) -> learn.RollbackModelResponse:
+        entry = self._learning.roll_back(request.wiki, request.name)
+        return learn.RollbackModelResponse(model=encode(entry, models_pb2.ModelEntry))
+
+    def ExportModel(self, request: learn.ExportModelRequest, context: Call) -> learn.ExportModelResponse:
+        return learn.ExportModelResponse(bundle=self._learning.export(request.version))
+
+    def ImportModel(self, request: learn.ImportModelRequest, context: Call) -> learn.ImportModelResponse:
+        entry = self._learning.import_model(request.wiki, request.bundle)
+        return learn.ImportModelResponse(model=encode(entry, models_pb2.ModelEntry))
+
+    def SetGoal(self, request: learn.SetGoalRequest, context: Call) -> learn.SetGoalResponse:
+        goal = decode(request.goal, Goal) if request.HasField("goal") else None
+        return learn.SetGoalResponse(
+            job=_job(self._learning.set_goal(request.wiki, request.name, goal, caller_name.get()))
+        )
+
+
+def _job(job: Job | None) -> jobs_pb2.Job | None:
+    return encode(job, jobs_pb2.Job) if job else None
+
 
 def build(context: Context) -> Service:
-    feed = Feed(context.database, context.stopping)
-    servicer = GatewayServicer(context.peer("ingestion"), Lookups(context.database), feed)
+    database, feed = context.database, Feed(context.database, context.stopping)
+    servicer = GatewayServicer(context.peer("ingestion"), Lookups(database), feed, Learning(database))
     return Service(partial(gateway_pb2_grpc.add_GatewayServiceServicer_to_server, servicer), roles=_ROLES)

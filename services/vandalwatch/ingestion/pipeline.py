@@ -1,5 +1,6 @@
 """Takes revisions through diffing and labeling into the store, and has their authors scored."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -17,10 +18,12 @@ from vandalwatch.ingestion.batches import batches
 from vandalwatch.ingestion.clients import Clients
 from vandalwatch.ingestion.recording import Judged, Recorded, record, record_facts, record_marked
 from vandalwatch.runtime.metrics import Metrics
-from vandalwatch.store import alerts, edits, facts, sources
+from vandalwatch.store import alerts, edits, facts, replays, sources
 from vandalwatch.store.database import Database
 
 log = structlog.get_logger(__name__)
+
+_REPLAY_PAUSE_S = 0.2  # Groups wait for a replay, and the caller asks again at once.
 
 
 class Pipeline:
@@ -93,6 +96,11 @@ class Pipeline:
             last_commit = sources.last_commit(transaction, source)
         if pending := self._clients.score_backlog(last_commit):
             return ImportState(pending)
+        with self._database.transaction() as transaction:
+            replaying = sum(replays.under_way(transaction, wiki) for wiki in wikis)
+        if replaying:
+            time.sleep(_REPLAY_PAUSE_S)
+            return ImportState(replaying)
         self._clients.refresh_groups(wikis)
         with self._database.transaction() as transaction:
             return ImportState(0, alerts.totals(transaction, wikis))

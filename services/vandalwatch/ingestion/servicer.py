@@ -1,7 +1,6 @@
 """The ingestion service."""
 
 from collections.abc import Callable, Sequence, Sized
-from datetime import timedelta
 from functools import partial
 
 import grpc
@@ -16,12 +15,10 @@ from vandalwatch.ingestion.live.roster import BEAT_S, Roster
 from vandalwatch.ingestion.pipeline import Pipeline
 from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
-from vandalwatch.store import retention
 from vandalwatch.v1 import edits_pb2, ingestion_pb2_grpc, verdicts_pb2
 from vandalwatch.v1 import intake_pb2 as pb
 
 _SWEEP_PAUSE_S = 2.0
-_EXPIRY_PAUSE_S = 3600.0
 
 
 class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
@@ -103,15 +100,7 @@ def build(context: Context) -> Service:
     pipeline = Pipeline(context.database, Clients(context), context.metrics)
     register = partial(ingestion_pb2_grpc.add_IngestionServiceServicer_to_server, IngestionServicer(pipeline))
     chores = [Chore(pipeline.sweep, _SWEEP_PAUSE_S)]
-    if context.settings.retention_days:
-        chores.append(Chore(partial(_expire, context), _EXPIRY_PAUSE_S))
     if context.settings.sources:
         roster = Roster(pipeline, context)
         chores.append(Chore(roster.beat, BEAT_S, roster.leave))
     return Service(register, chores)
-
-
-def _expire(context: Context) -> bool:
-    expired = retention.expire(context.database, timedelta(days=context.settings.retention_days))
-    context.metrics.edits_expired.inc(expired)
-    return expired > 0

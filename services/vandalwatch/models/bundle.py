@@ -3,21 +3,26 @@
 import hashlib
 import io
 import zipfile
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, FiniteFloat
 
 from vandalwatch.domain.errors import SetupError
 
 SHIPPED = Path(__file__).parent / "shipped"
 # The names of the models. A tagger's is the prefix and then its language.
 EDIT_MODEL, USER_MODEL, TAGGER_PREFIX = "edits", "users", "tagger-"
+WIKI_MODELS = EDIT_MODEL, USER_MODEL  # Those that a wiki may have its own of.
+MAX_BUNDLE_BYTES = 48 * 2**20  # It fits one request.
 
 _MANIFEST = "manifest.json"
+_MAX_UNPACKED_BYTES = 256 * 2**20
 
 
 class Manifest(BaseModel):
@@ -28,8 +33,14 @@ class Manifest(BaseModel):
     features: str  # Names the feature code that the weights were fitted to.
     data: list[str]
     terms: str
-    parameters: dict[str, float] = {}
-    metrics: dict[str, float] = {}
+    parameters: dict[str, FiniteFloat] = {}
+    metrics: dict[str, FiniteFloat] = {}
+    # A model of one wiki learnt from nothing later than this, so later edits can judge it.
+    wiki: str | None = None
+    trained_until: AwareDatetime | None = None
+
+    def seen_of(self, wiki: str) -> datetime | None:
+        return self.trained_until if wiki == self.wiki else None
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ class Bundle:
     files: Mapping[str, bytes]
     archive: bytes
 
-    @property
+    @cached_property
     def version(self) -> str:
         return f"{self.manifest.name}-{hashlib.sha256(self.archive).hexdigest()[:10]}"
 
@@ -46,7 +57,8 @@ class Bundle:
     def pack(cls, manifest: Manifest, files: Mapping[str, bytes]) -> Self:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
-            for name, data in {_MANIFEST: manifest.model_dump_json(indent=2).encode(), **files}.items():
+            described = manifest.model_dump_json(indent=2, exclude_none=True).encode()
+            for name, data in {_MANIFEST: described, **files}.items():
                 # A bare ZipInfo has a fixed date, so the same weights give the same version.
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         return cls(manifest, files, buffer.getvalue())
@@ -55,10 +67,28 @@ class Bundle:
     def unpack(cls, data: bytes, origin: str) -> Self:
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > _MAX_UNPACKED_BYTES:
+                    raise SetupError(f"{origin} unpacks to more than {_MAX_UNPACKED_BYTES >> 20} MiB")
                 files = {name: archive.read(name) for name in archive.namelist()}
             return cls(Manifest.model_validate_json(files.pop(_MANIFEST)), files, data)
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValidationError) as error:
+        except SetupError:
+            raise
+        except Exception as error:  # A wrong byte can bring out nearly any error of the zip module.
             raise SetupError(f"{origin} is damaged, or not a model bundle of this release") from error
+
+    def of_wiki(self, wiki: str, trained_until: datetime) -> Self:
+        manifest = self.manifest.model_copy(update={"wiki": wiki, "trained_until": trained_until})
+        return self.pack(manifest, self.files)
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """For the libraries that read the weights, each of which has errors of its own."""
+        try:
+            yield
+        except SetupError:
+            raise
+        except Exception as error:
+            raise SetupError(f"the model {self.version} is damaged: train it again") from error
 
     def require_features(self, features: str) -> None:
         if self.manifest.features != features:

@@ -29,6 +29,9 @@ class Crf:
     """A linear-chain CRF that threads may share."""
 
     def __init__(self, weights: bytes) -> None:
+        # CRFsuite would read past the end of a file that is cut short.
+        if int.from_bytes(weights[4:8], "little") != len(weights):
+            raise ValueError("the weights are not of the size that their header gives")
         self._weights = weights  # CRFsuite reads from this buffer and does not copy it.
         self._tagger = pycrfsuite.Tagger()
         self._tagger.open_inmemory(weights)

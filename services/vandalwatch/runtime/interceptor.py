@@ -20,7 +20,7 @@ from vandalwatch.runtime.gate import LARGE_BYTES, Gate
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, caller_deadline
 from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.statuses import code_of
-from vandalwatch.runtime.tokens import Role
+from vandalwatch.runtime.tokens import Role, caller_name
 
 log = structlog.get_logger(__name__)
 
@@ -56,6 +56,7 @@ class Interceptor(grpc.ServerInterceptor):
                 f"{method} needs the role {needed.name.lower()}, "
                 f"and the token named {caller.name} has {caller.role.name.lower()}"
             )
+        caller_name.set(caller.name)
 
     def _unary(
         self,

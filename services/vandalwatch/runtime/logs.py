@@ -26,6 +26,6 @@ def configure_logs(level: str) -> None:
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=shared))
     logging.basicConfig(handlers=[handler], level=level.upper(), force=True)
     logging.captureWarnings(True)
-    # They report each use of a connection, and the last two would quote names and session cookies.
-    for library in ("psycopg.pool", "httpx2", "httpcore2"):
+    # They report each use of a connection or message, and the last two would quote names and session cookies.
+    for library in ("psycopg.pool", "celery", "kombu", "httpx2", "httpcore2"):
         logging.getLogger(library).setLevel(logging.WARNING)

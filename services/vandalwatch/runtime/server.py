@@ -58,14 +58,17 @@ def serving(
         options=_OPTIONS,
         maximum_concurrent_rpcs=MAX_CALLS,
     )
-    service.register(server)
-    # Importing the contract is also what lets reflection find it.
-    (contract,) = importlib.import_module(f"vandalwatch.v1.{name}_pb2").DESCRIPTOR.services_by_name.values()
-    full_name = contract.full_name
-    checks = health.HealthServicer()
-    checks.set(full_name, health_pb2.HealthCheckResponse.SERVING)
+    checks, offered = health.HealthServicer(), [health.SERVICE_NAME, reflection.SERVICE_NAME]
+    if service.register:
+        service.register(server)
+        # Importing the contract is also what lets reflection find it.
+        (contract,) = importlib.import_module(
+            f"vandalwatch.v1.{name}_pb2"
+        ).DESCRIPTOR.services_by_name.values()
+        checks.set(contract.full_name, health_pb2.HealthCheckResponse.SERVING)
+        offered.append(contract.full_name)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection([full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
+    reflection.enable_server_reflection(offered, server)
     bound = [_listen(server, name, listener, context.keyring) for listener in listeners]
     chores = [
         threading.Thread(target=_repeat, args=(name, chore, context), name=name, daemon=True)

@@ -34,6 +34,6 @@ class Chore:
 
 @dataclass(frozen=True)
 class Service:
-    register: Callable[[grpc.Server], None]
+    register: Callable[[grpc.Server], None] | None  # None if it takes no calls.
     chores: Sequence[Chore] = ()
     roles: Mapping[str, Role] = field(default_factory=dict)  # A method that is not named needs an admin.

@@ -74,6 +74,14 @@ def _checked_url(url: str) -> str:
     return url
 
 
+def _checked_broker(url: SecretStr) -> SecretStr:
+    # Celery knows Valkey by the name of its protocol.
+    text = re.sub(r"^valkey(s?)://", r"redis\1://", url.get_secret_value().strip())
+    if not re.fullmatch(r"rediss?://([^/\s]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?\S*)?", text):
+        raise ValueError("must be a redis://, rediss:// or valkey:// URL")
+    return SecretStr(text)
+
+
 def _words(value: str | Iterable[T]) -> Iterable[str | T]:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
@@ -151,12 +159,20 @@ class Settings(BaseSettings):
     wikimedia_api: Url = "https://meta.wikimedia.org/w/api.php"
     retention_days: Annotated[int, AfterValidator(_checked_retention)] = 400
 
+    broker_url: Annotated[SecretStr, AfterValidator(_checked_broker)] | None = None
+    retrain_hours: float = Field(default=24, ge=0, le=24 * _MAX_DAYS)
+    survival_days: float = Field(default=14, ge=0, le=_MAX_DAYS)
+    patterns: UserPath | None = None
+    torchserve_url: Url | None = None
+    torchserve_token: SecretStr | None = None
+
     gateway_address: Address = "127.0.0.1:50051"
     ingestion_address: Address = "127.0.0.1:50052"
     diffing_address: Address = "127.0.0.1:50053"
     labeling_address: Address = "127.0.0.1:50054"
     scoring_address: Address = "127.0.0.1:50055"
     clustering_address: Address = "127.0.0.1:50056"
+    worker_address: Address = "127.0.0.1:50057"
 
     def address_of(self, service: str) -> str:
         return str(getattr(self, f"{service}_address"))

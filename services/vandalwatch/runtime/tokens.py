@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -11,6 +12,9 @@ from vandalwatch.runtime.settings import TOKEN_FORM, TOKEN_PATTERN, Settings
 from vandalwatch.runtime.watched import Watched
 
 SERVICES_NAME = "services"  # The token with which the services call each other.
+
+# The name of the token of the call that this thread serves.
+caller_name: ContextVar[str] = ContextVar("caller_name")
 
 
 class Role(IntEnum):

@@ -1,6 +1,6 @@
 """Scores users' histories with a trained M-LSTM and the scores of their edits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,15 +12,17 @@ from scipy.special import expit
 from vandalwatch.domain.users import Influence, UserEvent, UserScore
 from vandalwatch.models.bundle import Bundle
 from vandalwatch.scoring import edit_scores
+from vandalwatch.scoring.archive import WEIGHTS
 from vandalwatch.scoring.aspects import ASPECTS, FEATURES
 from vandalwatch.scoring.edit_scores import EditScores, EditWeights
-from vandalwatch.scoring.network import MLstm
+from vandalwatch.scoring.network import Answer, MLstm
 from vandalwatch.scoring.windows import History, Windows
 
-WEIGHTS = "mlstm.safetensors"
 _BATCH_WINDOWS = 256  # Larger batches are no faster, and fall out of the cache.
 _EVENTS_SHOWN = 3
 _FAINTEST = 0.05  # In log odds. An event that moved an aspect by less explains nothing.
+
+Network = Callable[[NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]], Answer]
 
 
 @dataclass(frozen=True)
@@ -32,20 +34,27 @@ class Scored:
     explanation: tuple[Influence, ...]
 
 
+def load_network(bundle: Bundle) -> MLstm:
+    bundle.require_features(FEATURES)
+    torch.set_num_threads(1)  # The matrices are tiny: more threads only spin.
+    network = MLstm(ASPECTS).eval()
+    with bundle.loading():
+        network.load_state_dict(safetensors.torch.load(bundle.files[WEIGHTS]))
+    return network
+
+
 class UserModel:
-    def __init__(self, bundle: Bundle) -> None:
-        bundle.require_features(FEATURES)
-        torch.set_num_threads(1)  # The matrices are tiny: more threads only spin.
-        self._network = MLstm(ASPECTS).eval()
-        self._network.load_state_dict(safetensors.torch.load(bundle.files[WEIGHTS]))
-        parameters = bundle.manifest.parameters
-        self._offset, self._slope = parameters["offset"], parameters["slope"]
-        self.edit_weights = EditWeights(parameters["edit_offset"], parameters["edit_slope"])
-        self.threshold = parameters["threshold"]
-        self.balanced_threshold = parameters["balanced_threshold"]
+    def __init__(self, bundle: Bundle, network: Network | None = None) -> None:
+        """Without a `network`, the bundle's runs in this process."""
+        self._network = network or load_network(bundle).answer
+        with bundle.loading():
+            parameters = bundle.manifest.parameters
+            self._offset, self._slope = parameters["offset"], parameters["slope"]
+            self.edit_weights = EditWeights(parameters["edit_offset"], parameters["edit_slope"])
+            self.threshold = parameters["threshold"]
+            self.balanced_threshold = parameters["balanced_threshold"]
         self.version = bundle.version
 
-    @torch.inference_mode()
     def score(self, histories: Sequence[History]) -> list[Scored]:
         if not histories:
             return []
@@ -56,13 +65,10 @@ class UserModel:
         states = {}
         for batch in windows.batches(_BATCH_WINDOWS):
             wanted = batch.wanted
-            hidden = self._network(torch.from_numpy(batch.rows))
-            logits, embeddings, attention = (
-                each.numpy() for each in self._network.join(hidden[batch.windows, batch.steps])
-            )
+            logits, embeddings, attention, opinions = self._network(batch.rows, batch.windows, batch.steps)
             shifts = edits.shifts(batch.places)[batch.windows, batch.steps]
             scores[wanted] = expit(self._offset + self._slope * logits + shifts)
-            opinions = self._slope * self._network.opinions(hidden).numpy()
+            opinions = self._slope * opinions
             for row in np.flatnonzero(lasts[wanted]):
                 window = batch.windows[row], slice(batch.steps[row] + 1)
                 events = windows.events[batch.places[window][0] : wanted[row] + 1]

@@ -1,9 +1,14 @@
-"""The M-LSTM of Yuan et al. (2017): one LSTM for each aspect of a history, joined by attention."""
+"""The M-LSTM of Yuan et al. (2017): one LSTM for each aspect of a history, joined by attention.
+
+This file goes into the archive for TorchServe, so it imports nothing of ours.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 HIDDEN_SIZE = 32  # As in the paper.
@@ -13,6 +18,13 @@ class Joined(NamedTuple):
     logits: Tensor
     embeddings: Tensor
     attention: Tensor  # The aspects' shares of each embedding.
+
+
+class Answer(NamedTuple):
+    logits: NDArray[np.float32]
+    embeddings: NDArray[np.float32]
+    attention: NDArray[np.float32]
+    opinions: NDArray[np.float32]  # At every step: what each aspect would add if it had all the attention.
 
 
 class MLstm(nn.Module):
@@ -39,6 +51,9 @@ class MLstm(nn.Module):
         embeddings = (attention * hidden).sum(dim=-2)
         return Joined(self.output(embeddings).squeeze(-1), embeddings, attention.squeeze(-1))
 
-    def opinions(self, hidden: Tensor) -> Tensor:
-        """What each aspect would add to the logit if it had all the attention."""
-        return hidden @ self.output.weight[0]
+    @torch.inference_mode()
+    def answer(self, rows: NDArray[Any], histories: NDArray[Any], steps: NDArray[Any]) -> Answer:
+        """For the pairs of a history and a step. It is all that a server of the network has to do."""
+        hidden = self(torch.from_numpy(rows))
+        parts = *self.join(hidden[histories, steps]), hidden @ self.output.weight[0]
+        return Answer(*(part.numpy() for part in parts))

@@ -12,7 +12,8 @@ from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.wire import decode_all
 from vandalwatch.scoring.model import UserModel
 from vandalwatch.scoring.scorer import Scorer
-from vandalwatch.store.models import current_bundles
+from vandalwatch.scoring.torchserve import TorchServe
+from vandalwatch.store.shelf import Shelf
 from vandalwatch.v1 import scoring_pb2_grpc
 from vandalwatch.v1.scoring_pb2 import (
     ScoreBacklogRequest,
@@ -44,8 +45,11 @@ class ScoringServicer(scoring_pb2_grpc.ScoringServiceServicer):
 
 
 def build(context: Context) -> Service:
+    remote = TorchServe(context.settings, context.metrics) if context.settings.torchserve_url else None
+    shelf = Shelf(USER_MODEL, lambda bundle: UserModel(bundle, remote.network(bundle) if remote else None))
     with context.database.transaction() as transaction:
-        model = UserModel(current_bundles(transaction, USER_MODEL)[USER_MODEL])
-    scorer = Scorer(context.database, model, context.metrics)
+        shelf.in_use(transaction)  # A model that cannot be loaded stops the start.
+    scorer = Scorer(context.database, shelf, context.metrics)
     register = partial(scoring_pb2_grpc.add_ScoringServiceServicer_to_server, ScoringServicer(scorer))
-    return Service(register, [Chore(scorer.sweep, _SWEEP_PAUSE_S)])
+    chores = Chore(scorer.sweep, _SWEEP_PAUSE_S), Chore(scorer.replay, _SWEEP_PAUSE_S)
+    return Service(register, chores)

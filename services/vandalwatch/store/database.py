@@ -86,6 +86,7 @@ class Database:
             "tcp_user_timeout": 2000 * _CONNECT_TIMEOUT_S,
         }
         _try_connecting(url, options)
+        self.url, self._options = url, options
         self._pool = ConnectionPool[psycopg.Connection[Row]](
             url,
             kwargs=options,
@@ -106,9 +107,20 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
+        with self._translating(), self._pool.connection() as connection:
+            yield Transaction(connection)
+
+    @contextmanager
+    def session(self) -> Iterator[Transaction]:
+        """A connection outside the pool, on which each query commits, for locks that end when we do."""
+        with self._translating(), psycopg.connect(self.url, autocommit=True, **self._options) as connection:
+            _configure(connection)
+            yield Transaction(connection)
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
         try:
-            with self._pool.connection() as connection:
-                yield Transaction(connection)
+            yield
         except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
             self._pool.check()  # If the server restarted, the idle connections are dead too.
             raise UnavailableError(f"the database is not available: {_first_line(error)}") from error

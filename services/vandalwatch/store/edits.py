@@ -63,7 +63,7 @@ def reports(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, 
                 size_change=shown["size_change"],
             )
             record = replace(record, verdict=verdict)
-        result[record.info.key] = record.report(row["user_score"], row["moved_to"])
+        result[record.info.key] = record.report(row["user_score"], row["user_model"], row["moved_to"])
     return result
 
 
@@ -85,6 +85,14 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
         for record, diff in judged
     ]
     transaction.run("edits.save_diffs", rows=as_json(rows))
+
+
+def unpack_diff(packed: bytes) -> Diff:
+    return _diff_codec().validate_json(zlib.decompress(packed))
+
+
+def has_wiki(transaction: Transaction, wiki: str) -> bool:
+    return bool(transaction.rows("edits.has_wiki", wiki=wiki)[0]["exists"])
 
 
 def drop_diffs(transaction: Transaction, keys: Sequence[EditKey]) -> None:

@@ -61,9 +61,9 @@ def claim(transaction: Transaction, users: Iterable[UserKey], limit: int) -> dic
     }
 
 
-def save_scores(transaction: Transaction, scores: Iterable[tuple[UserKey, UserScore]]) -> None:
+def save_scores(transaction: Transaction, scores: Iterable[tuple[UserKey, UserScore]], model: str) -> None:
     rows = [{**event_key(user, s.event), "score": s.score, "flagged": s.flagged} for user, s in scores]
-    transaction.run("events.save_scores", rows=as_json(rows))
+    transaction.run("events.save_scores", rows=as_json(rows), model=model)
 
 
 def flags(transaction: Transaction, users: Iterable[UserKey]) -> dict[UserKey, list[Flag]]:

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 
 from vandalwatch.domain.edits import EditInfo, EditKey, Hidden
-from vandalwatch.domain.facts import Facts, Hiding
+from vandalwatch.domain.facts import Facts, Hiding, PageAction
 from vandalwatch.domain.records import HIDDEN_TITLE, Hindsight
 from vandalwatch.domain.users import UserKey
-from vandalwatch.store import blocks
+from vandalwatch.store import blocks, examples
 from vandalwatch.store.database import Transaction, as_json
 
 
@@ -28,6 +28,8 @@ def save(transaction: Transaction, facts: Facts) -> list[UserKey]:
         rows, page_ids = as_json(facts.page_events), [event.page_id for event in facts.page_events]
         transaction.run("facts.save_page_events", wiki=wiki, rows=rows, no_title=HIDDEN_TITLE)
         transaction.run("facts.join_moved_pages", wiki=wiki, page_ids=page_ids)
+        deleted = [event.page_id for event in facts.page_events if event.action is not PageAction.MOVE]
+        examples.purge(transaction, wiki, page_ids=deleted)
     if facts.editors:
         transaction.run("facts.save_editors", wiki=wiki, rows=as_json(facts.editors))
     blocked = blocks.save(transaction, wiki, facts.blocks)
@@ -40,6 +42,7 @@ def save(transaction: Transaction, facts: Facts) -> list[UserKey]:
 def save_hidings(transaction: Transaction, wiki: str, hidings: Sequence[Hiding], live: bool) -> None:
     if rows := [{"rev_id": each.rev_id, **asdict(each.hidden)} for each in hidings if each.hidden]:
         transaction.run("facts.save_hidings", wiki=wiki, rows=as_json(rows), live=live)
+        examples.purge(transaction, wiki, [row["rev_id"] for row in rows])
 
 
 def hindsight(transaction: Transaction, infos: Collection[EditInfo]) -> dict[EditKey, Hindsight]:

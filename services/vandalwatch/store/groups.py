@@ -28,11 +28,6 @@ def clear_marks(transaction: Transaction, wiki: str) -> bool:
     return transaction.run("groups.clear_marks", wiki=wiki).rowcount > 0
 
 
-def awaits_replay(transaction: Transaction, wiki: str) -> bool:
-    """Whether a new user model has yet to score some of the wiki's users. It marks the wiki as it does."""
-    return bool(transaction.rows("groups.awaits_replay", wiki=wiki)[0]["exists"])
-
-
 def sightings(transaction: Transaction, wiki: str) -> list[Sighting]:
     rows = transaction.run(
         "groups.sightings", wiki=wiki, suspect_score=SUSPECT_SCORE, sound_score=SOUND_SCORE

@@ -45,7 +45,3 @@ def count_due(transaction: Transaction, marked_by: datetime | None) -> int:
 def clear(transaction: Transaction, users: Iterable[UserKey]) -> list[UserKey]:
     """Unmarks the users whose events all have a score, and names them."""
     return [user_of(row) for row in transaction.rows("marks.clear", users=user_keys(users))]
-
-
-def replay_everyone(transaction: Transaction) -> None:
-    transaction.run("marks.replay_everyone")

@@ -1,10 +1,10 @@
-"""Deletes old edits, with all that rests on them. No score that stays is changed."""
+"""Deletes old edits, with all that rests on them but examples for training. No other score changes."""
 
 from datetime import timedelta
 
 from vandalwatch.domain.edits import MAX_BATCH_EDITS, EditKey
 from vandalwatch.domain.records import events_by_user
-from vandalwatch.store import edits, events, groups, marks, users
+from vandalwatch.store import edits, events, examples, groups, marks, users
 from vandalwatch.store.database import Database, Transaction
 
 
@@ -19,6 +19,7 @@ def expire(database: Database, age: timedelta) -> int:
     if not expired:
         with database.transaction() as transaction:
             transaction.run("retention.delete_leftovers", age=age)
+            examples.prune(transaction)
     return expired
 
 
@@ -30,7 +31,9 @@ def _expire_edits(transaction: Transaction, wiki: str, age: timedelta) -> int:
     ]
     if not rev_ids:
         return 0
-    owned = events_by_user(edits.load(transaction, (EditKey(wiki, each) for each in rev_ids)).values())
+    records = edits.load(transaction, (EditKey(wiki, each) for each in rev_ids)).values()
+    examples.keep(transaction, wiki, [record.info for record in records])
+    owned = events_by_user(records)
     marks.mark(transaction, owned, live=True)
     events.delete(transaction, [(user, event) for user, own in owned.items() for event in own])
     users.forget_eventless(transaction, owned)

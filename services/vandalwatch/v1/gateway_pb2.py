@@ -26,45 +26,46 @@ from vandalwatch.v1 import alerts_pb2 as vandalwatch_dot_v1_dot_alerts__pb2
 from vandalwatch.v1 import following_pb2 as vandalwatch_dot_v1_dot_following__pb2
 from vandalwatch.v1 import groups_pb2 as vandalwatch_dot_v1_dot_groups__pb2
 from vandalwatch.v1 import intake_pb2 as vandalwatch_dot_v1_dot_intake__pb2
+from vandalwatch.v1 import learning_pb2 as vandalwatch_dot_v1_dot_learning__pb2
 from vandalwatch.v1 import users_pb2 as vandalwatch_dot_v1_dot_users__pb2
 from vandalwatch.v1 import verdicts_pb2 as vandalwatch_dot_v1_dot_verdicts__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cvandalwatch/v1/gateway.proto\x12\x0evandalwatch.v1\x1a\x1bvandalwatch/v1/alerts.proto\x1a\x1evandalwatch/v1/following.proto\x1a\x1bvandalwatch/v1/groups.proto\x1a\x1bvandalwatch/v1/intake.proto\x1a\x1avandalwatch/v1/users.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"\x92\x01\n\x11ListAlertsRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.vandalwatch.v1.AlertFilter\x12)\n\x05order\x18\x02 \x01(\x0e\x32\x1a.vandalwatch.v1.AlertOrder\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"d\n\x12ListAlertsResponse\x12%\n\x06\x61lerts\x18\x01 \x03(\x0b\x32\x15.vandalwatch.v1.Alert\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"Q\n\x12WatchAlertsRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.vandalwatch.v1.AlertFilter\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"X\n\x13WatchAlertsResponse\x12$\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x15.vandalwatch.v1.Alert\x12\x0b\n\x03new\x18\x02 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\".\n\x0eGetEditRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0e\n\x06rev_id\x18\x02 \x01(\x03\";\n\x0fGetEditResponse\x12(\n\x04\x65\x64it\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.EditReport\"=\n\x0eGetUserRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07similar\x18\x03 \x01(\x05\";\n\x0fGetUserResponse\x12(\n\x04user\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.UserReport\"H\n\x11ListGroupsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"T\n\x12ListGroupsResponse\x12%\n\x06groups\x18\x01 \x03(\x0b\x32\x15.vandalwatch.v1.Group\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12ListSourcesRequest\"C\n\x13ListSourcesResponse\x12,\n\x07sources\x18\x01 \x03(\x0b\x32\x1b.vandalwatch.v1.SourceState\"!\n\x11RetryEditsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\"$\n\x12RetryEditsResponse\x12\x0e\n\x06queued\x18\x01 \x01(\x03\x32\xfb\x08\n\x0eGatewayService\x12S\n\nScoreEdits\x12!.vandalwatch.v1.ScoreEditsRequest\x1a\".vandalwatch.v1.ScoreEditsResponse\x12V\n\x0bSubmitEdits\x12\".vandalwatch.v1.SubmitEditsRequest\x1a#.vandalwatch.v1.SubmitEditsResponse\x12V\n\x0bSubmitFacts\x12\".vandalwatch.v1.SubmitFactsRequest\x1a#.vandalwatch.v1.SubmitFactsResponse\x12\\\n\rGetCheckpoint\x12$.vandalwatch.v1.GetCheckpointRequest\x1a%.vandalwatch.v1.GetCheckpointResponse\x12\x62\n\x0fImportRevisions\x12&.vandalwatch.v1.ImportRevisionsRequest\x1a\'.vandalwatch.v1.ImportRevisionsResponse\x12Y\n\x0c\x46inishImport\x12#.vandalwatch.v1.FinishImportRequest\x1a$.vandalwatch.v1.FinishImportResponse\x12S\n\nListAlerts\x12!.vandalwatch.v1.ListAlertsRequest\x1a\".vandalwatch.v1.ListAlertsResponse\x12X\n\x0bWatchAlerts\x12\".vandalwatch.v1.WatchAlertsRequest\x1a#.vandalwatch.v1.WatchAlertsResponse0\x01\x12J\n\x07GetEdit\x12\x1e.vandalwatch.v1.GetEditRequest\x1a\x1f.vandalwatch.v1.GetEditResponse\x12J\n\x07GetUser\x12\x1e.vandalwatch.v1.GetUserRequest\x1a\x1f.vandalwatch.v1.GetUserResponse\x12S\n\nListGroups\x12!.vandalwatch.v1.ListGroupsRequest\x1a\".vandalwatch.v1.ListGroupsResponse\x12V\n\x0bListSources\x12\".vandalwatch.v1.ListSourcesRequest\x1a#.vandalwatch.v1.ListSourcesResponse\x12S\n\nRetryEdits\x12!.vandalwatch.v1.RetryEditsRequest\x1a\".vandalwatch.v1.RetryEditsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cvandalwatch/v1/gateway.proto\x12\x0evandalwatch.v1\x1a\x1bvandalwatch/v1/alerts.proto\x1a\x1evandalwatch/v1/following.proto\x1a\x1bvandalwatch/v1/groups.proto\x1a\x1bvandalwatch/v1/intake.proto\x1a\x1dvandalwatch/v1/learning.proto\x1a\x1avandalwatch/v1/users.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"\x92\x01\n\x11ListAlertsRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.vandalwatch.v1.AlertFilter\x12)\n\x05order\x18\x02 \x01(\x0e\x32\x1a.vandalwatch.v1.AlertOrder\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"d\n\x12ListAlertsResponse\x12%\n\x06\x61lerts\x18\x01 \x03(\x0b\x32\x15.vandalwatch.v1.Alert\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"Q\n\x12WatchAlertsRequest\x12+\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x1b.vandalwatch.v1.AlertFilter\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"X\n\x13WatchAlertsResponse\x12$\n\x05\x61lert\x18\x01 \x01(\x0b\x32\x15.vandalwatch.v1.Alert\x12\x0b\n\x03new\x18\x02 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\".\n\x0eGetEditRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0e\n\x06rev_id\x18\x02 \x01(\x03\";\n\x0fGetEditResponse\x12(\n\x04\x65\x64it\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.EditReport\"=\n\x0eGetUserRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07similar\x18\x03 \x01(\x05\";\n\x0fGetUserResponse\x12(\n\x04user\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.UserReport\"H\n\x11ListGroupsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"T\n\x12ListGroupsResponse\x12%\n\x06groups\x18\x01 \x03(\x0b\x32\x15.vandalwatch.v1.Group\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x14\n\x12ListSourcesRequest\"C\n\x13ListSourcesResponse\x12,\n\x07sources\x18\x01 \x03(\x0b\x32\x1b.vandalwatch.v1.SourceState\"!\n\x11RetryEditsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\"$\n\x12RetryEditsResponse\x12\x0e\n\x06queued\x18\x01 \x01(\x03\x32\xd3\x0f\n\x0eGatewayService\x12S\n\nScoreEdits\x12!.vandalwatch.v1.ScoreEditsRequest\x1a\".vandalwatch.v1.ScoreEditsResponse\x12V\n\x0bSubmitEdits\x12\".vandalwatch.v1.SubmitEditsRequest\x1a#.vandalwatch.v1.SubmitEditsResponse\x12V\n\x0bSubmitFacts\x12\".vandalwatch.v1.SubmitFactsRequest\x1a#.vandalwatch.v1.SubmitFactsResponse\x12\\\n\rGetCheckpoint\x12$.vandalwatch.v1.GetCheckpointRequest\x1a%.vandalwatch.v1.GetCheckpointResponse\x12\x62\n\x0fImportRevisions\x12&.vandalwatch.v1.ImportRevisionsRequest\x1a\'.vandalwatch.v1.ImportRevisionsResponse\x12Y\n\x0c\x46inishImport\x12#.vandalwatch.v1.FinishImportRequest\x1a$.vandalwatch.v1.FinishImportResponse\x12S\n\nListAlerts\x12!.vandalwatch.v1.ListAlertsRequest\x1a\".vandalwatch.v1.ListAlertsResponse\x12X\n\x0bWatchAlerts\x12\".vandalwatch.v1.WatchAlertsRequest\x1a#.vandalwatch.v1.WatchAlertsResponse0\x01\x12J\n\x07GetEdit\x12\x1e.vandalwatch.v1.GetEditRequest\x1a\x1f.vandalwatch.v1.GetEditResponse\x12J\n\x07GetUser\x12\x1e.vandalwatch.v1.GetUserRequest\x1a\x1f.vandalwatch.v1.GetUserResponse\x12S\n\nListGroups\x12!.vandalwatch.v1.ListGroupsRequest\x1a\".vandalwatch.v1.ListGroupsResponse\x12V\n\x0bListSources\x12\".vandalwatch.v1.ListSourcesRequest\x1a#.vandalwatch.v1.ListSourcesResponse\x12S\n\nRetryEdits\x12!.vandalwatch.v1.RetryEditsRequest\x1a\".vandalwatch.v1.RetryEditsResponse\x12\\\n\rSubmitReviews\x12$.vandalwatch.v1.SubmitReviewsRequest\x1a%.vandalwatch.v1.SubmitReviewsResponse\x12V\n\x0bRetrainWiki\x12\".vandalwatch.v1.RetrainWikiRequest\x1a#.vandalwatch.v1.RetrainWikiResponse\x12G\n\x06GetJob\x12\x1d.vandalwatch.v1.GetJobRequest\x1a\x1e.vandalwatch.v1.GetJobResponse\x12M\n\x08ListJobs\x12\x1f.vandalwatch.v1.ListJobsRequest\x1a .vandalwatch.v1.ListJobsResponse\x12S\n\nListModels\x12!.vandalwatch.v1.ListModelsRequest\x1a\".vandalwatch.v1.ListModelsResponse\x12Y\n\x0cPromoteModel\x12#.vandalwatch.v1.PromoteModelRequest\x1a$.vandalwatch.v1.PromoteModelResponse\x12\\\n\rRollbackModel\x12$.vandalwatch.v1.RollbackModelRequest\x1a%.vandalwatch.v1.RollbackModelResponse\x12V\n\x0b\x45xportModel\x12\".vandalwatch.v1.ExportModelRequest\x1a#.vandalwatch.v1.ExportModelResponse\x12V\n\x0bImportModel\x12\".vandalwatch.v1.ImportModelRequest\x1a#.vandalwatch.v1.ImportModelResponse\x12J\n\x07SetGoal\x12\x1e.vandalwatch.v1.SetGoalRequest\x1a\x1f.vandalwatch.v1.SetGoalResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.gateway_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LISTALERTSREQUEST']._serialized_start=227
-  _globals['_LISTALERTSREQUEST']._serialized_end=373
-  _globals['_LISTALERTSRESPONSE']._serialized_start=375
-  _globals['_LISTALERTSRESPONSE']._serialized_end=475
-  _globals['_WATCHALERTSREQUEST']._serialized_start=477
-  _globals['_WATCHALERTSREQUEST']._serialized_end=558
-  _globals['_WATCHALERTSRESPONSE']._serialized_start=560
-  _globals['_WATCHALERTSRESPONSE']._serialized_end=648
-  _globals['_GETEDITREQUEST']._serialized_start=650
-  _globals['_GETEDITREQUEST']._serialized_end=696
-  _globals['_GETEDITRESPONSE']._serialized_start=698
-  _globals['_GETEDITRESPONSE']._serialized_end=757
-  _globals['_GETUSERREQUEST']._serialized_start=759
-  _globals['_GETUSERREQUEST']._serialized_end=820
-  _globals['_GETUSERRESPONSE']._serialized_start=822
-  _globals['_GETUSERRESPONSE']._serialized_end=881
-  _globals['_LISTGROUPSREQUEST']._serialized_start=883
-  _globals['_LISTGROUPSREQUEST']._serialized_end=955
-  _globals['_LISTGROUPSRESPONSE']._serialized_start=957
-  _globals['_LISTGROUPSRESPONSE']._serialized_end=1041
-  _globals['_LISTSOURCESREQUEST']._serialized_start=1043
-  _globals['_LISTSOURCESREQUEST']._serialized_end=1063
-  _globals['_LISTSOURCESRESPONSE']._serialized_start=1065
-  _globals['_LISTSOURCESRESPONSE']._serialized_end=1132
-  _globals['_RETRYEDITSREQUEST']._serialized_start=1134
-  _globals['_RETRYEDITSREQUEST']._serialized_end=1167
-  _globals['_RETRYEDITSRESPONSE']._serialized_start=1169
-  _globals['_RETRYEDITSRESPONSE']._serialized_end=1205
-  _globals['_GATEWAYSERVICE']._serialized_start=1208
-  _globals['_GATEWAYSERVICE']._serialized_end=2355
+  _globals['_LISTALERTSREQUEST']._serialized_start=258
+  _globals['_LISTALERTSREQUEST']._serialized_end=404
+  _globals['_LISTALERTSRESPONSE']._serialized_start=406
+  _globals['_LISTALERTSRESPONSE']._serialized_end=506
+  _globals['_WATCHALERTSREQUEST']._serialized_start=508
+  _globals['_WATCHALERTSREQUEST']._serialized_end=589
+  _globals['_WATCHALERTSRESPONSE']._serialized_start=591
+  _globals['_WATCHALERTSRESPONSE']._serialized_end=679
+  _globals['_GETEDITREQUEST']._serialized_start=681
+  _globals['_GETEDITREQUEST']._serialized_end=727
+  _globals['_GETEDITRESPONSE']._serialized_start=729
+  _globals['_GETEDITRESPONSE']._serialized_end=788
+  _globals['_GETUSERREQUEST']._serialized_start=790
+  _globals['_GETUSERREQUEST']._serialized_end=851
+  _globals['_GETUSERRESPONSE']._serialized_start=853
+  _globals['_GETUSERRESPONSE']._serialized_end=912
+  _globals['_LISTGROUPSREQUEST']._serialized_start=914
+  _globals['_LISTGROUPSREQUEST']._serialized_end=986
+  _globals['_LISTGROUPSRESPONSE']._serialized_start=988
+  _globals['_LISTGROUPSRESPONSE']._serialized_end=1072
+  _globals['_LISTSOURCESREQUEST']._serialized_start=1074
+  _globals['_LISTSOURCESREQUEST']._serialized_end=1094
+  _globals['_LISTSOURCESRESPONSE']._serialized_start=1096
+  _globals['_LISTSOURCESRESPONSE']._serialized_end=1163
+  _globals['_RETRYEDITSREQUEST']._serialized_start=1165
+  _globals['_RETRYEDITSREQUEST']._serialized_end=1198
+  _globals['_RETRYEDITSRESPONSE']._serialized_start=1200
+  _globals['_RETRYEDITSRESPONSE']._serialized_end=1236
+  _globals['_GATEWAYSERVICE']._serialized_start=1239
+  _globals['_GATEWAYSERVICE']._serialized_end=3242
 # @@protoc_insertion_point(module_scope)

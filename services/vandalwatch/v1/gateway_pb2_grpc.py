@@ -5,6 +5,7 @@ import warnings
 
 from vandalwatch.v1 import gateway_pb2 as vandalwatch_dot_v1_dot_gateway__pb2
 from vandalwatch.v1 import intake_pb2 as vandalwatch_dot_v1_dot_intake__pb2
+from vandalwatch.v1 import learning_pb2 as vandalwatch_dot_v1_dot_learning__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -100,6 +101,56 @@ class GatewayServiceStub:
                 '/vandalwatch.v1.GatewayService/RetryEdits',
                 request_serializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsRequest.SerializeToString,
                 response_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsResponse.FromString,
+                _registered_method=True)
+        self.SubmitReviews = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/SubmitReviews',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.SubmitReviewsRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.SubmitReviewsResponse.FromString,
+                _registered_method=True)
+        self.RetrainWiki = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/RetrainWiki',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.RetrainWikiRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.RetrainWikiResponse.FromString,
+                _registered_method=True)
+        self.GetJob = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/GetJob',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.GetJobRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.GetJobResponse.FromString,
+                _registered_method=True)
+        self.ListJobs = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/ListJobs',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.ListJobsRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ListJobsResponse.FromString,
+                _registered_method=True)
+        self.ListModels = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/ListModels',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.ListModelsRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ListModelsResponse.FromString,
+                _registered_method=True)
+        self.PromoteModel = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/PromoteModel',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.PromoteModelRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.PromoteModelResponse.FromString,
+                _registered_method=True)
+        self.RollbackModel = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/RollbackModel',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.RollbackModelRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.RollbackModelResponse.FromString,
+                _registered_method=True)
+        self.ExportModel = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/ExportModel',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.ExportModelRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ExportModelResponse.FromString,
+                _registered_method=True)
+        self.ImportModel = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/ImportModel',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.ImportModelRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ImportModelResponse.FromString,
+                _registered_method=True)
+        self.SetGoal = channel.unary_unary(
+                '/vandalwatch.v1.GatewayService/SetGoal',
+                request_serializer=vandalwatch_dot_v1_dot_learning__pb2.SetGoalRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_learning__pb2.SetGoalResponse.FromString,
                 _registered_method=True)
 
 
@@ -198,6 +249,76 @@ class GatewayServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SubmitReviews(self, request, context):
+        """Stores reviewers' verdicts, which retraining believes above what the wiki did.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RetrainWiki(self, request, context):
+        """Queues a job that retrains a wiki's models.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetJob(self, request, context):
+        """Gets a job's progress and outcome.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListJobs(self, request, context):
+        """Lists jobs, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListModels(self, request, context):
+        """Lists the models that wikis may use.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PromoteModel(self, request, context):
+        """Has a stored model compared with the one in use, and promoted if it is better.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RollbackModel(self, request, context):
+        """Undoes a wiki's latest promotion.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportModel(self, request, context):
+        """Gets a model's bundle.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportModel(self, request, context):
+        """Checks a bundle, and adds it to a wiki's models.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetGoal(self, request, context):
+        """Sets a wiki's alert threshold by what it should achieve.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -265,6 +386,56 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.RetryEdits,
                     request_deserializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsRequest.FromString,
                     response_serializer=vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsResponse.SerializeToString,
+            ),
+            'SubmitReviews': grpc.unary_unary_rpc_method_handler(
+                    servicer.SubmitReviews,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.SubmitReviewsRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.SubmitReviewsResponse.SerializeToString,
+            ),
+            'RetrainWiki': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetrainWiki,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.RetrainWikiRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.RetrainWikiResponse.SerializeToString,
+            ),
+            'GetJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetJob,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.GetJobRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.GetJobResponse.SerializeToString,
+            ),
+            'ListJobs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListJobs,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ListJobsRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.ListJobsResponse.SerializeToString,
+            ),
+            'ListModels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListModels,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ListModelsRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.ListModelsResponse.SerializeToString,
+            ),
+            'PromoteModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.PromoteModel,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.PromoteModelRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.PromoteModelResponse.SerializeToString,
+            ),
+            'RollbackModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.RollbackModel,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.RollbackModelRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.RollbackModelResponse.SerializeToString,
+            ),
+            'ExportModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportModel,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ExportModelRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.ExportModelResponse.SerializeToString,
+            ),
+            'ImportModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportModel,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.ImportModelRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.ImportModelResponse.SerializeToString,
+            ),
+            'SetGoal': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetGoal,
+                    request_deserializer=vandalwatch_dot_v1_dot_learning__pb2.SetGoalRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_learning__pb2.SetGoalResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -619,6 +790,276 @@ class GatewayService:
             '/vandalwatch.v1.GatewayService/RetryEdits',
             vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsRequest.SerializeToString,
             vandalwatch_dot_v1_dot_gateway__pb2.RetryEditsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SubmitReviews(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/SubmitReviews',
+            vandalwatch_dot_v1_dot_learning__pb2.SubmitReviewsRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.SubmitReviewsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RetrainWiki(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/RetrainWiki',
+            vandalwatch_dot_v1_dot_learning__pb2.RetrainWikiRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.RetrainWikiResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/GetJob',
+            vandalwatch_dot_v1_dot_learning__pb2.GetJobRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.GetJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListJobs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/ListJobs',
+            vandalwatch_dot_v1_dot_learning__pb2.ListJobsRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.ListJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListModels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/ListModels',
+            vandalwatch_dot_v1_dot_learning__pb2.ListModelsRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.ListModelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PromoteModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/PromoteModel',
+            vandalwatch_dot_v1_dot_learning__pb2.PromoteModelRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.PromoteModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RollbackModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/RollbackModel',
+            vandalwatch_dot_v1_dot_learning__pb2.RollbackModelRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.RollbackModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/ExportModel',
+            vandalwatch_dot_v1_dot_learning__pb2.ExportModelRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.ExportModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/ImportModel',
+            vandalwatch_dot_v1_dot_learning__pb2.ImportModelRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.ImportModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetGoal(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.GatewayService/SetGoal',
+            vandalwatch_dot_v1_dot_learning__pb2.SetGoalRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_learning__pb2.SetGoalResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from vandalwatch.v1 import gateway_pb2 as _gateway_pb2
 from vandalwatch.v1 import intake_pb2 as _intake_pb2
+from vandalwatch.v1 import learning_pb2 as _learning_pb2
 import abc as _abc_1
 import grpc as _grpc
 
@@ -43,6 +44,26 @@ class GatewayServiceStub:
     """Says how far each live wiki has been followed."""
     RetryEdits: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.RetryEditsRequest, _gateway_pb2.RetryEditsResponse]
     """Has a followed wiki asked again for the edits that got no score."""
+    SubmitReviews: _grpc.UnaryUnaryMultiCallable[_learning_pb2.SubmitReviewsRequest, _learning_pb2.SubmitReviewsResponse]
+    """Stores reviewers' verdicts, which retraining believes above what the wiki did."""
+    RetrainWiki: _grpc.UnaryUnaryMultiCallable[_learning_pb2.RetrainWikiRequest, _learning_pb2.RetrainWikiResponse]
+    """Queues a job that retrains a wiki's models."""
+    GetJob: _grpc.UnaryUnaryMultiCallable[_learning_pb2.GetJobRequest, _learning_pb2.GetJobResponse]
+    """Gets a job's progress and outcome."""
+    ListJobs: _grpc.UnaryUnaryMultiCallable[_learning_pb2.ListJobsRequest, _learning_pb2.ListJobsResponse]
+    """Lists jobs, newest first."""
+    ListModels: _grpc.UnaryUnaryMultiCallable[_learning_pb2.ListModelsRequest, _learning_pb2.ListModelsResponse]
+    """Lists the models that wikis may use."""
+    PromoteModel: _grpc.UnaryUnaryMultiCallable[_learning_pb2.PromoteModelRequest, _learning_pb2.PromoteModelResponse]
+    """Has a stored model compared with the one in use, and promoted if it is better."""
+    RollbackModel: _grpc.UnaryUnaryMultiCallable[_learning_pb2.RollbackModelRequest, _learning_pb2.RollbackModelResponse]
+    """Undoes a wiki's latest promotion."""
+    ExportModel: _grpc.UnaryUnaryMultiCallable[_learning_pb2.ExportModelRequest, _learning_pb2.ExportModelResponse]
+    """Gets a model's bundle."""
+    ImportModel: _grpc.UnaryUnaryMultiCallable[_learning_pb2.ImportModelRequest, _learning_pb2.ImportModelResponse]
+    """Checks a bundle, and adds it to a wiki's models."""
+    SetGoal: _grpc.UnaryUnaryMultiCallable[_learning_pb2.SetGoalRequest, _learning_pb2.SetGoalResponse]
+    """Sets a wiki's alert threshold by what it should achieve."""
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     """The one API that tools need."""
@@ -150,5 +171,85 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _gateway_pb2.RetryEditsResponse:
         """Has a followed wiki asked again for the edits that got no score."""
+
+    @_abc_1.abstractmethod
+    def SubmitReviews(
+        self,
+        request: _learning_pb2.SubmitReviewsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.SubmitReviewsResponse:
+        """Stores reviewers' verdicts, which retraining believes above what the wiki did."""
+
+    @_abc_1.abstractmethod
+    def RetrainWiki(
+        self,
+        request: _learning_pb2.RetrainWikiRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.RetrainWikiResponse:
+        """Queues a job that retrains a wiki's models."""
+
+    @_abc_1.abstractmethod
+    def GetJob(
+        self,
+        request: _learning_pb2.GetJobRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.GetJobResponse:
+        """Gets a job's progress and outcome."""
+
+    @_abc_1.abstractmethod
+    def ListJobs(
+        self,
+        request: _learning_pb2.ListJobsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.ListJobsResponse:
+        """Lists jobs, newest first."""
+
+    @_abc_1.abstractmethod
+    def ListModels(
+        self,
+        request: _learning_pb2.ListModelsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.ListModelsResponse:
+        """Lists the models that wikis may use."""
+
+    @_abc_1.abstractmethod
+    def PromoteModel(
+        self,
+        request: _learning_pb2.PromoteModelRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.PromoteModelResponse:
+        """Has a stored model compared with the one in use, and promoted if it is better."""
+
+    @_abc_1.abstractmethod
+    def RollbackModel(
+        self,
+        request: _learning_pb2.RollbackModelRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.RollbackModelResponse:
+        """Undoes a wiki's latest promotion."""
+
+    @_abc_1.abstractmethod
+    def ExportModel(
+        self,
+        request: _learning_pb2.ExportModelRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.ExportModelResponse:
+        """Gets a model's bundle."""
+
+    @_abc_1.abstractmethod
+    def ImportModel(
+        self,
+        request: _learning_pb2.ImportModelRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.ImportModelResponse:
+        """Checks a bundle, and adds it to a wiki's models."""
+
+    @_abc_1.abstractmethod
+    def SetGoal(
+        self,
+        request: _learning_pb2.SetGoalRequest,
+        context: _grpc.ServicerContext,
+    ) -> _learning_pb2.SetGoalResponse:
+        """Sets a wiki's alert threshold by what it should achieve."""
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _grpc.Server) -> None: ...

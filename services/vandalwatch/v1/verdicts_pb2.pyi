@@ -193,6 +193,7 @@ class EditReport(_message.Message):
     BLOCKED_AT_FIELD_NUMBER: _builtins.int
     DELETED_AT_FIELD_NUMBER: _builtins.int
     MOVED_TO_FIELD_NUMBER: _builtins.int
+    USER_MODEL_FIELD_NUMBER: _builtins.int
     alert: _builtins.bool
     """It is flagged, and is neither a revert to text in good standing nor by a trusted editor."""
     user_score: _builtins.float
@@ -201,6 +202,8 @@ class EditReport(_message.Message):
     """The wiki hides its text or its parent's, so the verdict quotes nothing."""
     moved_to: _builtins.str
     """The page's latest title, if it has been moved since."""
+    user_model: _builtins.str
+    """The version of the model that gave `user_score`. That of the edit score is the verdict's `model`."""
     @_builtins.property
     def info(self) -> _edits_pb2.EditInfo:
         """Who, what and when."""
@@ -233,10 +236,11 @@ class EditReport(_message.Message):
         blocked_at: _timestamp_pb2.Timestamp | None = ...,
         deleted_at: _timestamp_pb2.Timestamp | None = ...,
         moved_to: _builtins.str | None = ...,
+        user_model: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_moved_to", b"_moved_to", "_user_score", b"_user_score", "blocked_at", b"blocked_at", "deleted_at", b"deleted_at", "info", b"info", "moved_to", b"moved_to", "revert", b"revert", "user_score", b"user_score", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_moved_to", b"_moved_to", "_user_score", b"_user_score", "alert", b"alert", "blocked_at", b"blocked_at", "deleted_at", b"deleted_at", "info", b"info", "moved_to", b"moved_to", "revert", b"revert", "text_hidden", b"text_hidden", "user_score", b"user_score", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_moved_to", b"_moved_to", "_user_score", b"_user_score", "alert", b"alert", "blocked_at", b"blocked_at", "deleted_at", b"deleted_at", "info", b"info", "moved_to", b"moved_to", "revert", b"revert", "text_hidden", b"text_hidden", "user_model", b"user_model", "user_score", b"user_score", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__moved_to: _TypeAlias = _typing.Literal["moved_to"]  # noqa: Y015
     _WhichOneofArgType__moved_to: _TypeAlias = _typing.Literal["_moved_to", b"_moved_to"]  # noqa: Y015

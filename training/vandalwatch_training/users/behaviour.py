@@ -12,7 +12,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vandalwatch.domain.users import WINDOW_EVENTS
+from vandalwatch.models.bundle import Bundle
 from vandalwatch.scoring.aspects import ASPECTS
+from vandalwatch.scoring.model import load_network
 from vandalwatch.scoring.network import MLstm
 from vandalwatch.scoring.windows import History, Windows
 from vandalwatch_training.users.accounts import Account
@@ -21,7 +23,8 @@ from vandalwatch_training.users.umd import FIRST_EDITS
 
 _EPOCHS = 20
 _BATCH_WINDOWS = 128
-_LEARNING_RATE = 0.015
+_LEAST_STEPS = 60  # A small wiki has only a batch or two.
+_LEARNING_RATE, _TUNING_RATE = 0.015, 0.004  # From nothing, and from a trained network.
 _WEIGHT_DECAY = 0.3
 _NOISE = 0.15  # Added to each input that is not 0, so that no exact delay or title is learnt by heart.
 _PREFIXES_WEIGHT = 0.5  # Of all an account's prefixes together, however many they are.
@@ -52,14 +55,16 @@ class _PeakLesson(Lesson):
         return super().loss(logits) + of_peaks
 
 
-def fit_network(accounts: Sequence[Account], seed: int) -> MLstm:
+def fit_network(accounts: Sequence[Account], seed: int, start: Bundle | None = None) -> MLstm:
     seeded(seed)
-    lessons, network = _lessons(accounts, seed), MLstm(ASPECTS)
+    lessons, network = _lessons(accounts, seed), load_network(start).train() if start else MLstm(ASPECTS)
+    rate = _TUNING_RATE if start else _LEARNING_RATE
+    epochs = max(_EPOCHS, _LEAST_STEPS // len(lessons))
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, _LEARNING_RATE, total_steps=_EPOCHS * len(lessons), pct_start=0.15
+        optimizer, rate, total_steps=epochs * len(lessons), pct_start=0.15
     )
-    return fit(network, lessons, optimizer, _EPOCHS, seed, schedule)
+    return fit(network, lessons, optimizer, epochs, seed, schedule)
 
 
 class _Part(NamedTuple):

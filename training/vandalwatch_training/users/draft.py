@@ -7,9 +7,10 @@ from typing import Self
 import safetensors.torch
 
 from vandalwatch.models.bundle import USER_MODEL, Bundle, Manifest
+from vandalwatch.scoring.archive import WEIGHTS
 from vandalwatch.scoring.aspects import FEATURES
 from vandalwatch.scoring.edit_scores import EditWeights
-from vandalwatch.scoring.model import WEIGHTS, UserModel
+from vandalwatch.scoring.model import UserModel
 from vandalwatch.scoring.network import MLstm
 
 _UNFITTED = {"offset": 0.0, "slope": 1.0, "threshold": 1.0, "balanced_threshold": 0.5}

@@ -17,7 +17,7 @@ from vandalwatch_training.users.draft import Draft
 from vandalwatch_training.users.histories import MinedAccount
 
 FIRST_EDITS = 10
-_MIN_ACCOUNTS = 20
+MIN_ACCOUNTS = 20
 _PENALTY = 1e-5  # Keeps the weights finite where edit scores alone tell every account apart.
 
 
@@ -30,7 +30,7 @@ def fit_edit_weights(draft: Draft, accounts: Sequence[MinedAccount]) -> EditWeig
         if (events := list(takewhile(lambda e: e.kind is EventKind.EDIT, account.events[:FIRST_EDITS])))
     ]
     labels = np.array([account.vandal for account, _ in starts], dtype=bool)
-    require_both_classes(labels, _MIN_ACCOUNTS, "accounts in the histories")
+    require_both_classes(labels, MIN_ACCOUNTS, "accounts in the histories")
     histories = [History.whole(account.name, events) for account, events in starts]
     sizes = np.array([len(history.events) for history in histories])
     vandal, weights = labels.repeat(sizes), (base_rate_weights(labels) / sizes).repeat(sizes)

@@ -19,7 +19,7 @@ from vandalwatch_training.repairs import Miner
 from vandalwatch_training.users.accounts import Account
 
 KINDS = ("ip_address", "temporary", "bot", "patroller", "registered")
-_BOT_NAME = re.compile(r"bot\d*\b", re.IGNORECASE)  # An export does not list an account's groups.
+BOT_NAME = re.compile(r"bot\d*\b", re.IGNORECASE)  # An export does not list an account's groups.
 _PATROLLER_REPAIRS = 10
 
 
@@ -39,7 +39,7 @@ class MinedAccount(Account):
     def kind(self) -> str:
         if is_logged_out(self.name):
             return "ip_address" if is_address(self.name) else "temporary"
-        if _BOT_NAME.search(self.name):
+        if BOT_NAME.search(self.name):
             return "bot"
         repairs = sum(self.events[position].repair for position in self.edit_positions)
         return "patroller" if repairs >= _PATROLLER_REPAIRS else "registered"
@@ -49,7 +49,7 @@ class Histories:
     def __init__(self, paths: Sequence[Path], differ: Differ, comments: RepairComments) -> None:
         self.revisions = list(FileSource(paths, refuse).revisions())
         self._differ = differ
-        miner = Miner(self.revisions, differ, comments)
+        miner = Miner.of_revisions(self.revisions, differ, comments)
         self._repaired = _by_author(case.info for case in miner.vandalism)
         self._surviving = _by_author(miner.standing())
 

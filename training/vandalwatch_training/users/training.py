@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 from sklearn.model_selection import StratifiedKFold
 
+from vandalwatch.models.bundle import Bundle
 from vandalwatch_training.measures import require_both_classes, threshold_for_goal
 from vandalwatch_training.users.accounts import BASE_RATE, Account
 from vandalwatch_training.users.behaviour import fit_network
@@ -20,7 +21,7 @@ _MIN_ACCOUNTS = 10
 
 
 def train_behaviour(
-    accounts: Sequence[Account], seed: int, report: Callable[[str], None]
+    accounts: Sequence[Account], seed: int, report: Callable[[str], None], start: Bundle | None = None
 ) -> tuple[Draft, dict[str, float]]:
     """The calibration, the thresholds and the metrics come from networks that had not seen the account."""
     labels = [account.vandal for account in accounts]
@@ -30,7 +31,7 @@ def train_behaviour(
     folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(labels, labels)
     for fold, (fitted, rest) in enumerate(folds, start=1):
         report(f"fitting the network, fold {fold} of {_FOLDS}")
-        model = Draft(fit_network([accounts[i] for i in fitted], seed), {}).model()
+        model = Draft(fit_network([accounts[i] for i in fitted], seed, start), {}).model()
         held_out.update(zip(rest, scores_of(model, [starts[i] for i in rest]), strict=True))
     logits = [logit(held_out[i]) for i in range(len(accounts))]
 
@@ -41,7 +42,7 @@ def train_behaviour(
     trial = Trial(starts, [expit(offset + slope * own) for own in logits])
 
     report("fitting the network on everything")
-    draft = Draft(fit_network(accounts, seed), {"offset": offset, "slope": slope})
+    draft = Draft(fit_network(accounts, seed, start), {"offset": offset, "slope": slope})
     # This network is not those of the folds, and must meet the goal at least on the accounts that it saw.
     seen = Trial(starts, scores_of(draft.model(), starts))
     threshold = max(threshold_for_goal(each.benign_peaks) for each in (trial, seen))

@@ -31,7 +31,7 @@ def mine(
 
     reading, comments, differ = Reading(files, wiki), RepairComments(patterns or ()), Models().differ
     with reading.progress_bar():
-        cases = Miner(list(reading.revisions()), differ, comments).vandalism
+        cases = Miner.of_revisions(list(reading.revisions()), differ, comments).vandalism
     wanted = sample or (len(cases) if as_json else _SHOWN)
     shown = random.Random(seed).sample(cases, min(wanted, len(cases)))
     shown.sort(key=lambda case: (case.info.timestamp, case.info.key))

@@ -60,7 +60,7 @@ def run(
     configure_logs(settings.log_level or "warning")
     print_note("Starting" if settings.database_url else f"Starting, with the database in {settings.data_dir}")
     with (
-        all_services(settings) as running,
+        all_services(settings, with_worker=not until_done) as running,
         Client(running.inner_address, running.inner_token, tls=False) as client,
     ):
         print_note(f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}.")

@@ -9,7 +9,7 @@ from vandalwatch.cli.signals import Stop
 
 def serve(
     service: Annotated[
-        str, typer.Argument(help="ingestion, diffing, labeling, scoring, clustering or gateway.")
+        str, typer.Argument(help="ingestion, diffing, labeling, scoring, clustering, gateway or worker.")
     ],
     listen: Annotated[
         str | None,

@@ -1,11 +1,13 @@
 """`vandalwatch train`."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vandalwatch.cli import options
+from vandalwatch.cli.saving import write_whole
 from vandalwatch.cli.terminal import print_figures, print_note
 
 if TYPE_CHECKING:
@@ -65,7 +67,7 @@ def edits(
     from vandalwatch.runtime.settings import load_settings
     from vandalwatch_training.comments import RepairComments
     from vandalwatch_training.edit_data import gather
-    from vandalwatch_training.edits import train_edits
+    from vandalwatch_training.edits import fit_edits
 
     out.mkdir(parents=True, exist_ok=True)
     settings = load_settings()
@@ -73,7 +75,7 @@ def edits(
     bundles = load_bundles(settings.model_dir, out if any(out.glob("*.zip")) else None)
     differ = Differ.from_settings(settings, bundles)
     data = gather(files, pages or (), by_language, differ, RepairComments(patterns or ()), seed)
-    _save(train_edits(data, terms, seed, print_note), out, as_json)
+    _save(fit_edits(data, terms, seed, print_note)[0], out, as_json)
 
 
 @app.command()
@@ -112,6 +114,41 @@ def users(
     _save(draft.with_edit_weights(weights).bundle(names, terms, metrics), out, as_json)
 
 
+@app.command("all")
+def everything(
+    files: options.Files,
+    out: Out,
+    treebanks: Annotated[
+        list[str] | None,
+        typer.Option("--treebank", metavar="LANG=CONLLU", help="Sentences to fit a tagger on. Repeatable."),
+    ] = None,
+    wiki: options.FallbackWiki = None,
+    patterns: options.Patterns = None,
+    terms: Terms = _UNSTATED,
+    seed: Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Fit every model from scratch on one wiki's history, so that no shipped model's terms apply."""
+    by_language = [*map(_treebank, treebanks or ())]
+
+    from vandalwatch.ingestion.files.source import FileSource
+    from vandalwatch.runtime.settings import load_settings
+    from vandalwatch_training.comments import RepairComments
+    from vandalwatch_training.edit_corpus import refuse
+    from vandalwatch_training.tagger import train_tagger
+    from vandalwatch_training.wiki.scratch import train_from_scratch, untagged
+
+    out.mkdir(parents=True, exist_ok=True)
+    source, comments = FileSource(files, refuse, wiki), RepairComments(patterns or ())
+    survival, taggers = timedelta(days=load_settings().survival_days), untagged(terms)
+    for lang in dict(by_language):
+        fitted = train_tagger([path for each, path in by_language if each == lang], lang, terms)
+        taggers[fitted.manifest.name] = fitted
+    models = train_from_scratch(source, files, taggers, comments, survival, terms, seed, print_note)
+    for bundle in (*taggers.values(), *models):
+        _save(bundle, out, as_json)
+
+
 def _treebank(option: str) -> tuple[str, Path]:
     lang, _, path = option.partition("=")
     if not (lang and path):
@@ -121,10 +158,7 @@ def _treebank(option: str) -> tuple[str, Path]:
 
 def _save(bundle: "Bundle", out: Path, as_json: bool) -> None:
     path = out / f"{bundle.manifest.name}.zip"
-    # An interrupted write must not leave half a bundle in the place of a whole one.
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(bundle.archive)
-    partial.replace(path)
+    write_whole(path, bundle.archive)
     manifest = bundle.manifest
     print_figures(
         {"model": bundle.version, "path": str(path), **manifest.parameters, **manifest.metrics}, as_json

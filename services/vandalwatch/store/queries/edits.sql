@@ -2,7 +2,7 @@
 select e.* from json_to_recordset(%(keys)s) k (wiki text, rev_id bigint) join edits e using (wiki, rev_id)
 
 -- name: reports
-select e.*, d.highlights, v.score as user_score,
+select e.*, d.highlights, v.score as user_score, v.model as user_model,
     (select moved_to from pages p where e.moved and (p.wiki, p.page_id) = (e.wiki, e.page_id)) as moved_to
 from json_to_recordset(%(keys)s) k (wiki text, rev_id bigint)
 join edits e using (wiki, rev_id)
@@ -72,3 +72,6 @@ select rev_id from edits
 where wiki = %(wiki)s and edited_at = any(%(times)s) and page_of(title, page_id, moved) = any(
     %(title)s::text || array(select page_of('', page_id, true) from pages where (wiki, moved_to) = (%(wiki)s, %(title)s))
 )
+
+-- name: has_wiki
+select exists (select from edits where wiki = %(wiki)s)

@@ -70,7 +70,7 @@ select *, false from (select * from context except select * from claimed) rest
 order by wiki, user_name, occurred_at, rev_id, kind
 
 -- name: save_scores
-update user_events e set score = r.score, flagged = r.flagged
+update user_events e set score = r.score, flagged = r.flagged, model = %(model)s
 from json_populate_recordset(null::user_events, %(rows)s) r
 where (e.wiki, e.user_name, e.occurred_at, e.rev_id, e.kind) = (r.wiki, r.user_name, r.occurred_at, r.rev_id, r.kind)
 

@@ -7,12 +7,6 @@ select distinct wiki from marked_wikis
 -- name: clear_marks
 delete from marked_wikis where wiki = %(wiki)s
 
--- name: awaits_replay
-select exists (
-    select from marked_users join users using (wiki, user_name)
-    where wiki = %(wiki)s and model not in (select version from current_models)
-)
-
 -- name: sightings
 select e.edited_at, e.rev_id, e.user_name, e.title, e.namespace,
     array_to_string(array(select jsonb_array_elements(d.highlights -> 'words') ->> 'text'), ' ')
@@ -28,8 +22,8 @@ where e.user_name is not null and not e.repair and not e.trusted
 
 -- name: embeddings
 -- Those of two models cannot be compared.
-select user_name, embedding from users join current_models on current_models.version = users.model
-where wiki = %(wiki)s and user_name = any(%(names)s)
+select user_name, embedding from users
+where wiki = %(wiki)s and model = (select model_of(%(wiki)s, 'users')) and user_name = any(%(names)s)
 
 -- name: of_wiki
 select * from groups where wiki = %(wiki)s

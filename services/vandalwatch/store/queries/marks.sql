@@ -36,11 +36,3 @@ where (m.wiki, m.user_name) = (u.wiki, u.user_name) and (
     where (e.wiki, e.user_name) = (u.wiki, u.user_name) and e.score is null limit 1
 ) is null
 returning m.wiki, m.user_name
-
--- name: replay_everyone
-with marked as (
-    insert into marked_users (wiki, user_name, live, marked_at, due_at)
-    select wiki, user_name, false, now(), now() from users order by wiki, user_name
-    on conflict (wiki, user_name) do update set due_at = now()
-)
-update user_events set score = null where score is not null

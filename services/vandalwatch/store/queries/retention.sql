@@ -40,6 +40,10 @@ with gone_groups as (
     where alert_id in (select id from gone_alerts) and position < (select max(position) from alert_changes)
 ), gone_diffs as (
     delete from diffs where wiki = %(wiki)s and rev_id = any(%(rev_ids)s)
+), gone_labels as (
+    delete from labels where wiki = %(wiki)s and rev_id = any(%(rev_ids)s)
+), gone_reviews as (
+    delete from reviews where (wiki, kind) = (%(wiki)s, 'edit') and subject = any(%(rev_ids)s::text[])
 ), gone_refetches as (
     delete from refetches where wiki = %(wiki)s and rev_id = any(%(rev_ids)s)
 )

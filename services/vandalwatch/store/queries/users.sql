@@ -21,6 +21,8 @@ with gone as (
     where (select true from user_events e where (e.wiki, e.user_name) = (u.wiki, u.user_name) limit 1) is null
 ), states as (
     delete from users where (wiki, user_name) in (select * from gone)
+), verdicts as (
+    delete from reviews where kind = 'user' and (wiki, subject) in (select * from gone)
 )
 delete from editors where (wiki, user_name) in (select * from gone)
 

@@ -1,0 +1,102 @@
+"""What an operator asks of a wiki's alerts, and the threshold that gives it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from math import ceil, sqrt
+from typing import NamedTuple
+
+from vandalwatch.domain.errors import InvalidInputError
+
+# A rate that allows fewer false alerts than this, or a precision of fewer alerts, would rest on luck.
+_LEAST_FALSE_ALERTS, _LEAST_ALERTS = 3, 10
+_Z = 1.96  # For a 95% interval.
+
+
+class GoalKind(StrEnum):
+    FALSE_ALERTS = "false_alerts"  # At most this share of the good ones is flagged.
+    PRECISION = "precision"  # At least this share of the alerts is right.
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    kind: GoalKind
+    value: float
+
+    def check(self) -> None:
+        if self.kind is None or not 0 < self.value < 1:
+            raise InvalidInputError("a goal needs a kind, and a share above 0% and below 100%")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Yield:
+    """What one threshold does on labelled cases, at the wiki's own rate of vandalism."""
+
+    threshold: float
+    recall: float
+    recall_low: float
+    recall_high: float
+    false_alert_rate: float
+    precision: float | None
+
+
+class Step(NamedTuple):
+    """How many of each class reach a score."""
+
+    score: float
+    caught: int
+    false_alerts: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tradeoff:
+    """A model's alerts on labelled cases that it never learnt from. Steps are in falling order of score."""
+
+    vandalism: int
+    good: int
+    since: datetime
+    steps: tuple[Step, ...]
+
+    def meeting(self, goal: Goal) -> Yield:
+        """The threshold that catches most."""
+        if goal.kind is GoalKind.FALSE_ALERTS:
+            if self.good * goal.value < _LEAST_FALSE_ALERTS:
+                raise InvalidInputError(
+                    f"it takes {ceil(_LEAST_FALSE_ALERTS / goal.value):,} good cases to measure so few "
+                    f"false alerts, and there are {self.good:,}"
+                )
+            steps = [step for step in self.steps if step.false_alerts <= goal.value * self.good]
+        else:
+            steps = [step for step in self.steps if _alerts(step) >= _LEAST_ALERTS]
+            steps = [step for step in steps if step.caught >= goal.value * _alerts(step)]
+        if not steps:
+            raise InvalidInputError(
+                f"no threshold meets that goal on {self.vandalism:,} vandal and {self.good:,} good cases"
+            )
+        return self.at(steps[-1])
+
+    def at(self, step: Step) -> Yield:
+        """With Wilson's interval."""
+        recall, spread = step.caught / self.vandalism, _Z**2 / self.vandalism
+        middle, half = recall + spread / 2, sqrt(spread * (recall * (1 - recall) + spread / 4))
+        return Yield(
+            threshold=step.score,
+            recall=recall,
+            recall_low=max((middle - half) / (1 + spread), 0.0),
+            recall_high=min((middle + half) / (1 + spread), 1.0),
+            false_alert_rate=step.false_alerts / self.good,
+            precision=step.caught / _alerts(step) if _alerts(step) else None,
+        )
+
+
+def _alerts(step: Step) -> int:
+    return step.caught + step.false_alerts
+
+
+@dataclass(frozen=True, slots=True)
+class GoalState:
+    """Without a `result`, `problem` says why, and the model keeps its own threshold."""
+
+    goal: Goal
+    result: Yield | None = None
+    problem: str = ""

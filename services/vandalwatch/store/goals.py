@@ -1,0 +1,58 @@
+"""Each wiki's goals, and the measurements that turn them into thresholds."""
+
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from vandalwatch.domain.errors import InvalidInputError
+from vandalwatch.domain.goals import Goal, GoalKind, GoalState, Tradeoff
+from vandalwatch.domain.jobs import JobKind
+from vandalwatch.store import jobs
+from vandalwatch.store.database import Transaction, as_json
+
+
+def save(transaction: Transaction, wiki: str, name: str, goal: Goal | None) -> None:
+    if goal is None:
+        transaction.run("goals.delete", wiki=wiki, name=name)
+    else:
+        transaction.run("goals.save", wiki=wiki, name=name, kind=goal.kind, value=goal.value)
+        apply(transaction, wiki, name)
+
+
+def state(transaction: Transaction, wiki: str, name: str) -> GoalState | None:
+    for row in transaction.rows("goals.load", wiki=wiki, name=name):
+        goal, measured = Goal(GoalKind(row["kind"]), row["value"]), tradeoff(transaction, wiki, name)
+        if measured is None:
+            return GoalState(goal, problem="the model has not been measured on this wiki's labels")
+        try:
+            return GoalState(goal, measured.meeting(goal))
+        except InvalidInputError as error:
+            return GoalState(goal, problem=str(error))
+    return None
+
+
+def apply(transaction: Transaction, wiki: str, name: str) -> None:
+    """Call it whenever the goal, the model in use or its measurement has changed."""
+    if now := state(transaction, wiki, name):
+        transaction.run("goals.apply", wiki=wiki, name=name, threshold=now.result and now.result.threshold)
+
+
+def tradeoff(transaction: Transaction, wiki: str, name: str) -> Tradeoff | None:
+    """Of the model in use."""
+    rows = transaction.rows("goals.tradeoff", wiki=wiki, name=name)
+    return _codec().validate_python(rows[0]["tradeoff"]) if rows else None
+
+
+def save_tradeoff(transaction: Transaction, wiki: str, version: str, measured: Tradeoff) -> None:
+    transaction.run("goals.save_tradeoff", wiki=wiki, version=version, tradeoff=as_json(measured))
+
+
+def queue_measuring(transaction: Transaction, by: str) -> None:
+    """For each goal whose model came into use with no comparison."""
+    for row in transaction.rows("goals.unmeasured"):
+        jobs.add(transaction, JobKind.MEASURE, row["wiki"], by)
+
+
+@cache
+def _codec() -> TypeAdapter[Tradeoff]:
+    return TypeAdapter(Tradeoff)

@@ -1,0 +1,86 @@
+"""Fits and tries edit models on one wiki's labels."""
+
+import random
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+import numpy as np
+
+from vandalwatch.domain.edits import MAX_BATCH_EDITS
+from vandalwatch.labeling.lexicon import LEXICON_FILE, Lexicon
+from vandalwatch.labeling.model import EditModel
+from vandalwatch.models.bundle import EDIT_MODEL, Bundle
+from vandalwatch_training.edit_corpus import BASE_RATE, Example, Label, at_base_rate, sample_good
+from vandalwatch_training.edit_data import EditData
+from vandalwatch_training.edits import MIN_EXAMPLES, fit_edits
+from vandalwatch_training.wiki.history import WikiHistory
+from vandalwatch_training.wiki.labels import Labelled, Labels
+from vandalwatch_training.wiki.trials import Cases, Trial
+
+# With the good edits that go with them, this bounds the time and the memory of fitting.
+MAX_VANDAL_EDITS = 2000
+_MAX_REVIEWED_GOOD = 2000
+_FEW_LABELS_FACTOR = 4  # Where there is room, each vandal edit gets this many times the usual good ones.
+
+
+class EditLearner:
+    name, noun, least = EDIT_MODEL, "edits", MIN_EXAMPLES
+
+    def __init__(self, history: WikiHistory, labels: Labels, seed: int = 0) -> None:
+        self._history, self._labels, self._seed = history, labels, seed
+        self.vandal_times = [each.info.timestamp for each in labels.edits if each.vandalism]
+        self.kept_vandalism = sum(example.vandalism for example in history.kept)
+
+    def sample(self, until: datetime | None = None) -> list[Labelled]:
+        """The stored edits to learn from."""
+        edits = {each.info: each for each in self._labels.edits if not until or each.info.timestamp <= until}
+        vandal = [each for each in edits.values() if each.vandalism][-MAX_VANDAL_EDITS:]
+        good = [each for each in edits.values() if not each.vandalism]
+        reviewed = [each for each in good if each.label is Label.GIVEN][-_MAX_REVIEWED_GOOD:]
+        wanted = min(_FEW_LABELS_FACTOR * max(len(vandal), self.least), MAX_VANDAL_EDITS)
+        mined = (each.info for each in good if each.label is Label.MINED)
+        return [
+            *vandal,
+            *reviewed,
+            *(edits[info] for info in sample_good(mined, wanted, random.Random(self._seed))),
+        ]
+
+    def examples(self, until: datetime) -> list[Example]:
+        """Kept ones fill the room that the stored edits leave, latest first."""
+        examples = [*map(self._labels.example, self.sample(until))]
+        room = MAX_VANDAL_EDITS - sum(example.vandalism for example in examples)
+        for example in sorted(self._history.kept, key=lambda each: each.info.timestamp, reverse=True):
+            if room > 0 and example.info.timestamp <= until and len(examples) < 12 * MAX_VANDAL_EDITS:
+                examples.append(example)
+                room -= example.vandalism
+        return at_base_rate(examples)
+
+    def fit(self, until: datetime, base: Bundle, report: Callable[[str], None]) -> Bundle:
+        names = [*base.manifest.data, self._history.wiki]
+        data = EditData(self.examples(until), Lexicon(base.files[LEXICON_FILE]), names, by_author=True)
+        return fit_edits(data, inherited_terms(base, self._history.wiki), self._seed, report, base)[0]
+
+    def trials(self, bundles: Sequence[Bundle], after: datetime) -> list[Trial]:
+        edits = [each for each in self._labels.edits if each.info.timestamp > after]
+        cases = Cases(
+            since=edits[0].info.timestamp if edits else after,
+            labels=np.array([each.vandalism for each in edits], dtype=bool),
+            authors=[each.info.user or f"#{each.info.rev_id}" for each in edits],
+            base_rate=BASE_RATE,
+        )
+        models, scores = [*map(EditModel, bundles)], list[list[float]]([] for _ in bundles)
+        for start in range(0, len(edits), MAX_BATCH_EDITS):
+            infos = [each.info for each in edits[start : start + MAX_BATCH_EDITS]]
+            batch = [(info, self._history.texts.diff(info.key)) for info in infos]
+            for model, own in zip(models, scores, strict=True):
+                own += [score for score, _ in model.scores(batch)]
+        exempt = {record.info.rev_id for record in self._history.records if record.repair or record.trusted}
+        may_alert = np.array([each.info.rev_id not in exempt for each in edits])
+        return [
+            Trial(cases=cases, scores=own, alert_scores=own * may_alert, threshold=model.threshold)
+            for model, own in zip(models, np.array(scores), strict=True)
+        ]
+
+
+def inherited_terms(base: Bundle, wiki: str) -> str:
+    return f"Those of the text of {wiki}, and those of {base.version}: {base.manifest.terms}"

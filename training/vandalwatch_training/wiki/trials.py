@@ -1,0 +1,100 @@
+"""A model's scores on labelled cases, and whether another's are better beyond noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vandalwatch.domain.errors import TooLittleDataError
+from vandalwatch.domain.goals import Step, Tradeoff, Yield
+from vandalwatch.domain.registry import Comparison
+from vandalwatch.labeling.calibration import Floats
+
+LEAST_CASES = 10  # Of each class, and each by another author.
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cases:
+    since: datetime
+    labels: NDArray[np.bool_]
+    authors: Sequence[str]
+    base_rate: float  # At which PR-AUC is measured.
+
+    def __post_init__(self) -> None:
+        authors = np.array(self.authors, dtype=object)
+        vandals, others = len(set(authors[self.labels])), len(set(authors[~self.labels]))
+        if min(vandals, others) < LEAST_CASES:
+            raise TooLittleDataError(
+                f"too little data: the cases to measure on are by {vandals} vandals and {others} other "
+                f"editors; it takes at least {LEAST_CASES} of each"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    cases: Cases
+    scores: Floats  # What is compared.
+    alert_scores: Floats  # What meets the threshold.
+    threshold: float
+
+    def tradeoff(self) -> Tradeoff:
+        """Only the score of a vandal case can be the best threshold for a goal."""
+        labels = self.cases.labels
+        scores = np.unique(self.alert_scores[labels & (self.alert_scores > 0)])[::-1]
+        return Tradeoff(
+            vandalism=int(labels.sum()),
+            good=int((~labels).sum()),
+            since=self.cases.since,
+            steps=tuple(map(self._step, scores.tolist())),
+        )
+
+    def alerts(self) -> Yield:
+        return self.tradeoff().at(self._step(self.threshold))
+
+    def _step(self, score: float) -> Step:
+        flagged = self.cases.labels[self.alert_scores >= score]
+        return Step(score, int(flagged.sum()), int((~flagged).sum()))
+
+
+def compare(current: Trial, candidate: Trial, confidence: float = 0.9) -> Comparison:
+    """By a paired bootstrap of authors, since one author's edits rise and fall together."""
+    cases = current.cases
+    both = resampled_pr_aucs(cases, [current.scores, candidate.scores])
+    low, high = np.nanquantile(both[1:, 1] - both[1:, 0], [(1 - confidence) / 2, (1 + confidence) / 2])
+    return Comparison(
+        since=cases.since,
+        vandalism=int(cases.labels.sum()),
+        good=int((~cases.labels).sum()),
+        current_pr_auc=float(both[0, 0]),
+        candidate_pr_auc=float(both[0, 1]),
+        low=float(low),
+        high=float(high),
+        current_alerts=current.alerts(),
+        candidate_alerts=candidate.alerts(),
+    )
+
+
+def resampled_pr_aucs(cases: Cases, scores: Sequence[Floats]) -> Floats:
+    """A column for each model. The first row is of the cases as they are, and each other of a resample."""
+    authors, owners = np.unique(cases.authors, return_inverse=True)
+    ranks = [np.unique(-each, return_inverse=True)[1] for each in scores]
+    sampler, rows = np.random.default_rng(0), []
+    for resample in range(_RESAMPLES + 1):
+        drawn = np.bincount(sampler.integers(len(authors), size=len(authors)), minlength=len(authors))
+        weights = drawn[owners] if resample else np.ones(len(owners))
+        rows.append([_average_precision(cases, each, weights) for each in ranks])
+    return np.array(rows)
+
+
+def _average_precision(cases: Cases, ranks: NDArray[np.intp], weights: NDArray[np.number]) -> float:
+    """scikit-learn's would sort the scores again for each resample, and take a hundred times as long."""
+    vandal, good = (np.bincount(ranks, weights * wanted) for wanted in (cases.labels, ~cases.labels))
+    if not (vandal.any() and good.any()):
+        return np.nan
+    hits, recall = vandal > 0, vandal / vandal.sum()
+    right = cases.base_rate * recall.cumsum()[hits]
+    wrong = (1 - cases.base_rate) * good.cumsum()[hits] / good.sum()
+    return float(recall[hits] @ (right / (right + wrong)))
