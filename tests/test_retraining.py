@@ -40,7 +40,7 @@ def test_a_wiki_learns_its_own_vandalism_and_a_rollback_stands_against_the_sched
         *["promoted"] * 2,
     )
     assert "edits: fitting the" in outcome.err
-    assert client.metric("model_decisions_total", model="edits", decision="promoted") == 1
+    assert eventually(lambda: client.metric("model_decisions_total", model="edits", decision="promoted")) == 1
 
     learnt = verdict(client)
     assert (learnt.flagged, learnt.model) == (True, edits["candidate"])

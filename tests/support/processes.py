@@ -53,7 +53,7 @@ def metric(port, name, **labels):
     with urlopen(f"http://127.0.0.1:{port}/metrics") as response:
         families = list(text_string_to_metric_families(response.read().decode()))
     samples = (sample for family in families for sample in family.samples)
-    return next(s.value for s in samples if (s.name, s.labels) == (f"vandalwatch_{name}", labels))
+    return next((s.value for s in samples if (s.name, s.labels) == (f"vandalwatch_{name}", labels)), None)
 
 
 class Services:

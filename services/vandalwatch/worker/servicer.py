@@ -39,7 +39,8 @@ class Worker:
         """Returns when the service stops, or on an error that Celery does not get over by itself."""
         self._app.set_current()  # For this thread alone.
         options = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
-        self._app.WorkController(pool_cls="solo", concurrency=1, **options).start()
+        # On its event loop, Celery can miss that Redis has gone, and then never takes a message again.
+        self._app.WorkController(pool_cls="solo", concurrency=1, use_eventloop=False, **options).start()
         return False
 
     def dispatch(self) -> bool:
