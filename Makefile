@@ -29,7 +29,7 @@ run: setup ## Start the platform and feed it SOURCE, by default an invented samp
 	@$(SOURCES) VANDALWATCH_DATA_DIR="$(VANDALWATCH_DATA_DIR)" exec $(BIN)/vandalwatch run "$$@"
 
 test: setup ## Run the tests; those on real data need VANDALWATCH_TEST_DATA
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED) ## Check style, types, imports, protos and that the stubs are fresh
 	$(BIN)/ruff check

@@ -1,5 +1,7 @@
 """Comparing two models, and meeting a goal."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -10,7 +12,7 @@ from support.inputs import START
 from vandalwatch.domain.errors import InvalidInputError, TooLittleDataError
 from vandalwatch.domain.goals import Goal, GoalKind
 from vandalwatch_training.measures import areas
-from vandalwatch_training.wiki.trials import Cases, Trial, compare
+from vandalwatch_training.wiki.trials import Cases, Trial, alerts_worse, compare
 
 LABELS = np.arange(600) < 60
 
@@ -43,6 +45,14 @@ def test_a_gain_on_one_authors_edits_is_noise_however_many_they_are():
     assert compare(trial(before), trial(after)).low > 0
     authors = [max(number, 39) for number in range(600)]
     assert compare(trial(before, authors), trial(after, authors)).low <= 0
+
+
+@pytest.mark.parametrize(
+    ("threshold", "worse"), [(0.2, "raises more false alerts"), (0.9, None), (0.995, "catches less")]
+)
+def test_a_better_ranking_can_come_with_a_worse_threshold(threshold, worse):
+    current, candidate = replace(trial(noisy(0, 3)), threshold=0.85), trial(noisy(1, 4))
+    assert alerts_worse(compare(current, replace(candidate, threshold=threshold))) == worse
 
 
 def test_too_few_authors_are_too_little_data():

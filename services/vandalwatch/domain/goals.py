@@ -76,17 +76,22 @@ class Tradeoff:
         return self.at(steps[-1])
 
     def at(self, step: Step) -> Yield:
-        """With Wilson's interval."""
-        recall, spread = step.caught / self.vandalism, _Z**2 / self.vandalism
-        middle, half = recall + spread / 2, sqrt(spread * (recall * (1 - recall) + spread / 4))
+        recall = step.caught / self.vandalism
+        low, high = wilson_interval(recall, self.vandalism)
         return Yield(
             threshold=step.score,
             recall=recall,
-            recall_low=max((middle - half) / (1 + spread), 0.0),
-            recall_high=min((middle + half) / (1 + spread), 1.0),
+            recall_low=low,
+            recall_high=high,
             false_alert_rate=step.false_alerts / self.good,
             precision=step.caught / _alerts(step) if _alerts(step) else None,
         )
+
+
+def wilson_interval(share: float, cases: int) -> tuple[float, float]:
+    spread = _Z**2 / cases
+    middle, half = share + spread / 2, sqrt(spread * (share * (1 - share) + spread / 4))
+    return max((middle - half) / (1 + spread), 0.0), min((middle + half) / (1 + spread), 1.0)
 
 
 def _alerts(step: Step) -> int:

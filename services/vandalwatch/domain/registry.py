@@ -33,7 +33,7 @@ class Comparison:
 class Decision(StrEnum):
     PROMOTED = "promoted"
     REJECTED = "rejected"
-    HELD = "held"  # It is better, but a person's choice stands in its way.
+    HELD = "held"  # It is better, but its threshold or a person's choice stands in its way.
     TOO_LITTLE_DATA = "too_little_data"
     MEASURED = "measured"
 

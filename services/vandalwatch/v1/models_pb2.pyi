@@ -57,7 +57,7 @@ class _DecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision.Val
     DECISION_REJECTED: _Decision.ValueType  # 2
     """It is not better beyond noise."""
     DECISION_HELD: _Decision.ValueType  # 3
-    """It is better, but a person's choice stands in its way."""
+    """It ranks better, but its threshold or a person's choice stands in its way."""
     DECISION_TOO_LITTLE_DATA: _Decision.ValueType  # 4
     """Nothing changed, for want of labels."""
     DECISION_MEASURED: _Decision.ValueType  # 5
@@ -73,7 +73,7 @@ DECISION_PROMOTED: Decision.ValueType  # 1
 DECISION_REJECTED: Decision.ValueType  # 2
 """It is not better beyond noise."""
 DECISION_HELD: Decision.ValueType  # 3
-"""It is better, but a person's choice stands in its way."""
+"""It ranks better, but its threshold or a person's choice stands in its way."""
 DECISION_TOO_LITTLE_DATA: Decision.ValueType  # 4
 """Nothing changed, for want of labels."""
 DECISION_MEASURED: Decision.ValueType  # 5

@@ -15,6 +15,7 @@ from vandalwatch_training.comments import RepairComments
 from vandalwatch_training.wiki import attempts
 from vandalwatch_training.wiki.edit_learner import EditLearner
 from vandalwatch_training.wiki.labels import Labels
+from vandalwatch_training.wiki.trials import alerts_worse
 from vandalwatch_training.wiki.user_learner import UserLearner
 
 # Rough shares of a job's time, for its progress: reading, and each step of fitting.
@@ -82,6 +83,9 @@ class Retraining:
     def _obstacle(self, transaction: Transaction, outcome: Outcome, by: str) -> str | None:
         if models.version_in_use(transaction, self._job.wiki, outcome.name) != outcome.current:
             return "the model in use has changed meanwhile"
+        worse = outcome.comparison and alerts_worse(outcome.comparison)
+        if worse and not goals.state(transaction, self._job.wiki, outcome.name):
+            return f"its own threshold {worse}: set a goal with `vandalwatch models goal`, and promote it"
         if by == SCHEDULE and registry.was_rolled_back(transaction, self._job.wiki, outcome.name):
             return "after a rollback only a person promotes: use `vandalwatch models promote` or `retrain`"
         return None

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandalwatch.domain.errors import TooLittleDataError
-from vandalwatch.domain.goals import Step, Tradeoff, Yield
+from vandalwatch.domain.goals import Step, Tradeoff, Yield, wilson_interval
 from vandalwatch.domain.registry import Comparison
 from vandalwatch.labeling.calibration import Floats
+from vandalwatch_training.measures import FALSE_ALERT_RATE
 
 LEAST_CASES = 10  # Of each class, and each by another author.
 _RESAMPLES = 1000
+_CHANCE = 0.05  # That a candidate which is no better passes for it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,11 +61,11 @@ class Trial:
         return Step(score, int(flagged.sum()), int((~flagged).sum()))
 
 
-def compare(current: Trial, candidate: Trial, confidence: float = 0.9) -> Comparison:
+def compare(current: Trial, candidate: Trial) -> Comparison:
     """By a paired bootstrap of authors, since one author's edits rise and fall together."""
     cases = current.cases
     both = resampled_pr_aucs(cases, [current.scores, candidate.scores])
-    low, high = np.nanquantile(both[1:, 1] - both[1:, 0], [(1 - confidence) / 2, (1 + confidence) / 2])
+    low, high = np.nanquantile(both[1:, 1] - both[1:, 0], [_CHANCE, 1 - _CHANCE])
     return Comparison(
         since=cases.since,
         vandalism=int(cases.labels.sum()),
@@ -74,6 +76,16 @@ def compare(current: Trial, candidate: Trial, confidence: float = 0.9) -> Compar
         high=float(high),
         current_alerts=current.alerts(),
         candidate_alerts=candidate.alerts(),
+    )
+
+
+def alerts_worse(found: Comparison) -> str | None:
+    """How a candidate's own threshold does worse beyond noise, however well it ranks."""
+    old, new = found.current_alerts, found.candidate_alerts
+    if wilson_interval(new.false_alert_rate, found.good)[0] > max(old.false_alert_rate, FALSE_ALERT_RATE):
+        return "raises more false alerts"
+    return (
+        "catches less" if new.recall_high < old.recall and old.false_alert_rate <= FALSE_ALERT_RATE else None
     )
 
 
