@@ -44,7 +44,7 @@ def test_scoring_stores_nothing_and_agrees_with_submitting(client, database_url)
     assert " ".join(word.text for word in scored.report.verdict.words) == INSULTS[2]
     (submitted,) = client.submit_edits([edit()])
     assert submitted.report.user_score > 0
-    assert replace(submitted.report, user_score=None) == scored.report
+    assert replace(submitted.report, user_score=None, user_model="") == scored.report
     assert client.edit("enwiki", 1) == submitted.report
 
 

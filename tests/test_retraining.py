@@ -12,7 +12,7 @@ from support.inputs import write_jsonl
 from support.own_wiki import WIKI, ended, feed, in_use, insult, own_wiki, variant
 from support.processes import eventually
 from support.results import json_lines
-from vandalwatch.client import Decision, Review
+from vandalwatch.client import Decision, Goal, GoalKind, Review
 
 
 @pytest.fixture
@@ -63,6 +63,11 @@ def test_a_wiki_learns_its_own_vandalism_and_a_rollback_stands_against_the_sched
         )
     scheduled = ended(client, next(client.jobs(WIKI))).outcomes[0]
     assert (scheduled.decision, verdict(client).model) == (Decision.HELD, bundles["edits"].version)
+    client.set_goal(WIKI, Goal(GoalKind.FALSE_ALERTS, 0.01))
+    assert (
+        "cannot be shown to meet the wiki's goal" in cli("models", "promote", WIKI, scheduled.candidate).out
+    )
+    client.set_goal(WIKI, None)
     assert cli("models", "promote", WIKI, scheduled.candidate).status == 0
     assert verdict(client).model == scheduled.candidate
 
@@ -121,9 +126,14 @@ def test_a_goal_sets_the_threshold_and_follows_the_wiki_to_its_next_model(client
     assert (refused.status, in_use(client, "edits").threshold) == (1, threshold)
     assert "it takes 30,000 good cases" in refused.err
 
+    # The held-out third alone has too few good edits to show this goal.
+    client.set_goal(WIKI, Goal(GoalKind.FALSE_ALERTS, 0.02))
+    assert ended(client, client.retrain(WIKI)).outcomes[0].decision in (Decision.REJECTED, Decision.HELD)
+    assert in_use(client, "edits").threshold == result["threshold"]
+
     other = client.import_model(WIKI, variant(bundles["edits"], edit_intercept=-3.0).archive)
     client.promote_model(WIKI, other.version, force=True)
-    assert eventually(lambda: in_use(client, "edits").goal.result).threshold < threshold
+    assert eventually(lambda: in_use(client, "edits").goal.result).threshold < result["threshold"]
     assert cli("models", "goal", WIKI, "--clear").status == 0
     assert in_use(client, "edits").threshold == other.threshold
 

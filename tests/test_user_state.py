@@ -21,6 +21,7 @@ from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.scoring import scorer
 from vandalwatch.scoring.model import UserModel
 from vandalwatch.store import users
+from vandalwatch.store.shelf import Shelf
 
 GAPS_S = st.sampled_from([0, 5, 100, 4000, 3 * 86_400, 100 * 86_400])
 STEPS = st.tuples(
@@ -68,7 +69,7 @@ def test_for_any_batches_repeats_late_events_and_two_replicas(
 ):
     monkeypatch.setattr(scorer, "CLAIM_EVENTS", claim)
     model, records = UserModel(bundles["users"]), list(records_of(steps, uuid.uuid4().hex))
-    replicas = [scorer.Scorer(database, model, Metrics()) for _ in range(2)]
+    replicas = [scorer.Scorer(database, Shelf("users", lambda _: model), Metrics()) for _ in range(2)]
     with ThreadPoolExecutor(len(replicas)) as pool:
         calls = []
         for batch in in_disorder(records, rng):

@@ -47,6 +47,7 @@ class _Language(BaseModel):
     revert: _Patterns = []
     reason: _Patterns = []
     good_faith: _Patterns = []
+    block: _Patterns = []
 
 
 class RepairComments:
@@ -57,6 +58,9 @@ class RepairComments:
             for said in (Said.GOOD_FAITH, Said.VANDALISM, Said.REASON, Said.REVERT)
             for language in languages
             for pattern in getattr(language, said.name.lower())
+        ]
+        self._blocks = [
+            re.compile(p.pattern, re.IGNORECASE) for language in languages for p in language.block
         ]
         self._wording = lru_cache(2**10)(self._match)  # A comment is asked about each edit before it.
 
@@ -73,8 +77,8 @@ class RepairComments:
         # Whatever its language, the ready-made comment of a rollback names the reverted user.
         return Said.REVERT if named else said
 
-    def calls_vandalism(self, reason: str) -> bool:
-        return self._wording(reason) is Said.VANDALISM
+    def blocks_a_vandal(self, reason: str) -> bool:
+        return self._wording(reason) is Said.VANDALISM or any(each.search(reason) for each in self._blocks)
 
     def _match(self, comment: str | None) -> Said:
         typed = typed_comment(comment)

@@ -107,7 +107,7 @@ def _comparison(found: Comparison) -> list[str]:
     return [
         f"{found.vandalism:,} vandal and {found.good:,} good, from {when(found.since)} on",
         f"PR-AUC {found.current_pr_auc:.3f} → {found.candidate_pr_auc:.3f} "
-        f"(90% interval of the gain {found.low:+.3f} to {found.high:+.3f})",
+        f"(90% interval of the gain {found.low:+.4f} to {found.high:+.4f})",
         f"caught {old.recall:.1%} → {new.recall:.1%}, "
         f"false alerts {old.false_alert_rate:.2%} → {new.false_alert_rate:.2%}",
     ]

@@ -32,7 +32,8 @@ class Differ:
         self._taggers: dict[str, Tagger] = {
             name.removeprefix(TAGGER_PREFIX): CrfTagger(bundle)
             for name, bundle in bundles.items()
-            if name.startswith(TAGGER_PREFIX) and bundle.files  # An empty one turns its language's tags off.
+            # One that has learnt from nothing turns its language's tags off.
+            if name.startswith(TAGGER_PREFIX) and (bundle.files or bundle.manifest.data)
         }
         self._taggers.update(preferred or {})
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from math import ceil, sqrt
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from vandalwatch.domain.errors import InvalidInputError
 
@@ -30,7 +30,7 @@ class Goal:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Yield:
-    """What one threshold does on labelled cases, at the wiki's own rate of vandalism."""
+    """What one threshold does on labelled cases, which are not weighted."""
 
     threshold: float
     recall: float
@@ -105,3 +105,12 @@ class GoalState:
     goal: Goal
     result: Yield | None = None
     problem: str = ""
+
+    @classmethod
+    def of(cls, goal: Goal, measured: Tradeoff | None) -> Self:
+        if measured is None:
+            return cls(goal, problem="the model has not been measured on this wiki's labels")
+        try:
+            return cls(goal, measured.meeting(goal))
+        except InvalidInputError as error:
+            return cls(goal, problem=str(error))

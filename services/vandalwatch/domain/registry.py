@@ -80,3 +80,4 @@ class ModelEntry:
     promoted_at: datetime | None
     promoted_by: str
     rolled_back_at: datetime | None
+    wiki_has_edits: bool

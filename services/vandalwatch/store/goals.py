@@ -4,7 +4,6 @@ from functools import cache
 
 from pydantic import TypeAdapter
 
-from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.domain.goals import Goal, GoalKind, GoalState, Tradeoff
 from vandalwatch.domain.jobs import JobKind
 from vandalwatch.store import jobs
@@ -21,13 +20,7 @@ def save(transaction: Transaction, wiki: str, name: str, goal: Goal | None) -> N
 
 def state(transaction: Transaction, wiki: str, name: str) -> GoalState | None:
     for row in transaction.rows("goals.load", wiki=wiki, name=name):
-        goal, measured = Goal(GoalKind(row["kind"]), row["value"]), tradeoff(transaction, wiki, name)
-        if measured is None:
-            return GoalState(goal, problem="the model has not been measured on this wiki's labels")
-        try:
-            return GoalState(goal, measured.meeting(goal))
-        except InvalidInputError as error:
-            return GoalState(goal, problem=str(error))
+        return GoalState.of(Goal(GoalKind(row["kind"]), row["value"]), tradeoff(transaction, wiki, name))
     return None
 
 

@@ -157,7 +157,7 @@ class Yield(_message.Message):
     false_alert_rate: _builtins.float
     """The share of good cases that is flagged."""
     precision: _builtins.float
-    """The share of alerts that is right, at the wiki's own rate of vandalism. Unset if nothing is flagged."""
+    """The share of alerts that is right, among the labelled cases. Unset if nothing is flagged."""
     def __init__(
         self,
         *,
@@ -364,6 +364,7 @@ class ModelEntry(_message.Message):
     PROMOTED_AT_FIELD_NUMBER: _builtins.int
     PROMOTED_BY_FIELD_NUMBER: _builtins.int
     ROLLED_BACK_AT_FIELD_NUMBER: _builtins.int
+    WIKI_HAS_EDITS_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """The wiki's id. Empty for a default model, unless one wiki was asked for."""
     name: _builtins.str
@@ -380,6 +381,8 @@ class ModelEntry(_message.Message):
     """The terms that its data puts on it."""
     promoted_by: _builtins.str
     """The name of the token that asked for that, or `(schedule)`."""
+    wiki_has_edits: _builtins.bool
+    """False if no edit of the wiki is stored, as when its id is mistyped."""
     @_builtins.property
     def added_at(self) -> _timestamp_pb2.Timestamp:
         """When it was stored."""
@@ -431,10 +434,11 @@ class ModelEntry(_message.Message):
         promoted_at: _timestamp_pb2.Timestamp | None = ...,
         promoted_by: _builtins.str = ...,
         rolled_back_at: _timestamp_pb2.Timestamp | None = ...,
+        wiki_has_edits: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "goal", b"goal", "outcome", b"outcome", "promoted_at", b"promoted_at", "rolled_back_at", b"rolled_back_at", "trained_until", b"trained_until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "data", b"data", "figures", b"figures", "goal", b"goal", "in_use", b"in_use", "name", b"name", "origin", b"origin", "outcome", b"outcome", "promoted_at", b"promoted_at", "promoted_by", b"promoted_by", "rolled_back_at", b"rolled_back_at", "terms", b"terms", "threshold", b"threshold", "trained_until", b"trained_until", "version", b"version", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "data", b"data", "figures", b"figures", "goal", b"goal", "in_use", b"in_use", "name", b"name", "origin", b"origin", "outcome", b"outcome", "promoted_at", b"promoted_at", "promoted_by", b"promoted_by", "rolled_back_at", b"rolled_back_at", "terms", b"terms", "threshold", b"threshold", "trained_until", b"trained_until", "version", b"version", "wiki", b"wiki", "wiki_has_edits", b"wiki_has_edits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

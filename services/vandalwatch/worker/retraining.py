@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from vandalwatch.domain.jobs import SCHEDULE, Job, JobKind
-from vandalwatch.domain.registry import Decision, Origin, Outcome
+from vandalwatch.domain.registry import Decision, Origin
 from vandalwatch.models.bundle import EDIT_MODEL
 from vandalwatch.runtime.settings import Settings
 from vandalwatch.store import examples, goals, jobs, models, registry
@@ -15,7 +15,7 @@ from vandalwatch_training.comments import RepairComments
 from vandalwatch_training.wiki import attempts
 from vandalwatch_training.wiki.edit_learner import EditLearner
 from vandalwatch_training.wiki.labels import Labels
-from vandalwatch_training.wiki.trials import alerts_worse
+from vandalwatch_training.wiki.trials import threshold_problem
 from vandalwatch_training.wiki.user_learner import UserLearner
 
 # Rough shares of a job's time, for its progress: reading, and each step of fitting.
@@ -69,26 +69,30 @@ class Retraining:
                 goals.save_tradeoff(transaction, job.wiki, version, tradeoff)
             goals.apply(transaction, job.wiki, outcome.name)
             if outcome.decision is Decision.PROMOTED:
-                if obstacle := self._obstacle(transaction, outcome, by):
+                if obstacle := self._obstacle(transaction, attempt, by):
                     outcome = replace(
                         outcome, decision=Decision.HELD, reason=f"{outcome.reason}, but {obstacle}"
                     )
                 else:
                     registry.promote(transaction, job.wiki, outcome.name, outcome.candidate, by)
+            if (goal := goals.state(transaction, job.wiki, outcome.name)) and not goal.result:
+                outcome = replace(
+                    outcome, reason=f"{outcome.reason}; the wiki's goal is not met: {goal.problem}"
+                )
             registry.save_outcome(transaction, job.wiki, outcome)
             jobs.update(transaction, job, outcomes=[outcome])
         if outcome.name == EDIT_MODEL:
             time.sleep(registry.SWAP_S)  # Whoever waits for the job then finds its model in use.
 
-    def _obstacle(self, transaction: Transaction, outcome: Outcome, by: str) -> str | None:
+    def _obstacle(self, transaction: Transaction, attempt: attempts.Attempt, by: str) -> str | None:
+        outcome = attempt.outcome
         if models.version_in_use(transaction, self._job.wiki, outcome.name) != outcome.current:
             return "the model in use has changed meanwhile"
-        worse = outcome.comparison and alerts_worse(outcome.comparison)
-        if worse and not goals.state(transaction, self._job.wiki, outcome.name):
-            return f"its own threshold {worse}: set a goal with `vandalwatch models goal`, and promote it"
         if by == SCHEDULE and registry.was_rolled_back(transaction, self._job.wiki, outcome.name):
             return "after a rollback only a person promotes: use `vandalwatch models promote` or `retrain`"
-        return None
+        assert outcome.comparison
+        goal = goals.state(transaction, self._job.wiki, outcome.name)
+        return threshold_problem(outcome.comparison, attempt.tradeoffs[outcome.candidate], goal)
 
     def _report_reading(self, share: float) -> None:
         self._report("reading the wiki's history", _READING * share - self._progress)

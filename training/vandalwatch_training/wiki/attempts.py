@@ -52,10 +52,12 @@ def retrain(
 
 
 def judge(learner: Learner, wiki: str, current: Bundle, candidate: Bundle) -> Attempt:
+    # The model in use is measured on all that it has not learnt from, so that a goal rests on the most.
+    tradeoffs = measure(learner, wiki, current).tradeoffs
     try:
         old, new = learner.trials([current, candidate], _seen(wiki, current, candidate))
     except TooLittleDataError as error:
-        return Attempt(_starved(current, error, candidate.version), candidate)
+        return Attempt(_starved(current, error, candidate.version), candidate, tradeoffs)
     comparison = compare(old, new)
     skilled = comparison.candidate_pr_auc >= _TIMES_GUESSING * old.cases.base_rate
     better = skilled and comparison.low > 0
@@ -69,7 +71,7 @@ def judge(learner: Learner, wiki: str, current: Bundle, candidate: Bundle) -> At
         candidate=candidate.version,
         comparison=comparison,
     )
-    return Attempt(outcome, candidate, {current.version: old.tradeoff(), candidate.version: new.tradeoff()})
+    return Attempt(outcome, candidate, {candidate.version: new.tradeoff(), **tradeoffs})
 
 
 def measure(learner: Learner, wiki: str, current: Bundle) -> Attempt:

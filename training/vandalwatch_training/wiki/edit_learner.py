@@ -1,12 +1,14 @@
 """Fits and tries edit models on one wiki's labels."""
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import numpy as np
 
-from vandalwatch.domain.edits import MAX_BATCH_EDITS
+from vandalwatch.domain.edits import MAX_BATCH_EDITS, EditInfo
+from vandalwatch.labeling.calibration import Floats
 from vandalwatch.labeling.lexicon import LEXICON_FILE, Lexicon
 from vandalwatch.labeling.model import EditModel
 from vandalwatch.models.bundle import EDIT_MODEL, Bundle
@@ -28,7 +30,11 @@ class EditLearner:
 
     def __init__(self, history: WikiHistory, labels: Labels, seed: int = 0) -> None:
         self._history, self._labels, self._seed = history, labels, seed
-        self.vandal_times = [each.info.timestamp for each in labels.edits if each.vandalism]
+        self._edits = labels.settled(
+            labels.edits, lambda each: each.info.timestamp, lambda each: each.vandalism
+        )
+        self._scores: dict[str, dict[int, float]] = defaultdict(dict)  # By version and revision.
+        self.vandal_times = [each.info.timestamp for each in self._edits if each.vandalism]
         self.kept_vandalism = sum(example.vandalism for example in history.kept)
 
     def sample(self, until: datetime | None = None) -> list[Labelled]:
@@ -61,25 +67,31 @@ class EditLearner:
         return fit_edits(data, inherited_terms(base, self._history.wiki), self._seed, report, base)[0]
 
     def trials(self, bundles: Sequence[Bundle], after: datetime) -> list[Trial]:
-        edits = [each for each in self._labels.edits if each.info.timestamp > after]
+        edits = [each for each in self._edits if each.info.timestamp > after]
         cases = Cases(
             since=edits[0].info.timestamp if edits else after,
             labels=np.array([each.vandalism for each in edits], dtype=bool),
             authors=[each.info.user or f"#{each.info.rev_id}" for each in edits],
             base_rate=BASE_RATE,
         )
-        models, scores = [*map(EditModel, bundles)], list[list[float]]([] for _ in bundles)
-        for start in range(0, len(edits), MAX_BATCH_EDITS):
-            infos = [each.info for each in edits[start : start + MAX_BATCH_EDITS]]
-            batch = [(info, self._history.texts.diff(info.key)) for info in infos]
-            for model, own in zip(models, scores, strict=True):
-                own += [score for score, _ in model.scores(batch)]
         exempt = {record.info.rev_id for record in self._history.records if record.repair or record.trusted}
         may_alert = np.array([each.info.rev_id not in exempt for each in edits])
         return [
-            Trial(cases=cases, scores=own, alert_scores=own * may_alert, threshold=model.threshold)
-            for model, own in zip(models, np.array(scores), strict=True)
+            Trial(cases=cases, scores=scores, alert_scores=scores * may_alert, threshold=model.threshold)
+            for model in map(EditModel, bundles)
+            for scores in [self._scored(model, [each.info for each in edits])]
         ]
+
+    def _scored(self, model: EditModel, infos: Sequence[EditInfo]) -> Floats:
+        known = self._scores[model.version]
+        new = [info for info in infos if info.rev_id not in known]
+        for start in range(0, len(new), MAX_BATCH_EDITS):
+            batch = [
+                (info, self._history.texts.diff(info.key)) for info in new[start : start + MAX_BATCH_EDITS]
+            ]
+            for (info, _), (score, _) in zip(batch, model.scores(batch), strict=True):
+                known[info.rev_id] = score
+        return np.array([known[info.rev_id] for info in infos])
 
 
 def inherited_terms(base: Bundle, wiki: str) -> str:

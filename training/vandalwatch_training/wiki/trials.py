@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandalwatch.domain.errors import TooLittleDataError
-from vandalwatch.domain.goals import Step, Tradeoff, Yield, wilson_interval
+from vandalwatch.domain.goals import GoalState, Step, Tradeoff, Yield, wilson_interval
 from vandalwatch.domain.registry import Comparison
 from vandalwatch.labeling.calibration import Floats
 from vandalwatch_training.measures import FALSE_ALERT_RATE
@@ -79,14 +79,21 @@ def compare(current: Trial, candidate: Trial) -> Comparison:
     )
 
 
-def alerts_worse(found: Comparison) -> str | None:
-    """How a candidate's own threshold does worse beyond noise, however well it ranks."""
+def threshold_problem(found: Comparison, candidate: Tradeoff, goal: GoalState | None) -> str | None:
+    """How a candidate's alerts would be worse beyond noise, however well it ranks."""
+    if goal:
+        then = GoalState.of(goal.goal, candidate)
+        if then.result:
+            return None
+        if goal.result:
+            return f"it cannot be shown to meet the wiki's goal: {then.problem}"
     old, new = found.current_alerts, found.candidate_alerts
+    advice = "set a goal with `vandalwatch models goal`, and promote it"
     if wilson_interval(new.false_alert_rate, found.good)[0] > max(old.false_alert_rate, FALSE_ALERT_RATE):
-        return "raises more false alerts"
-    return (
-        "catches less" if new.recall_high < old.recall and old.false_alert_rate <= FALSE_ALERT_RATE else None
-    )
+        return f"its own threshold raises more false alerts: {advice}"
+    if new.recall_high < old.recall and old.false_alert_rate <= FALSE_ALERT_RATE:
+        return f"its own threshold catches less: {advice}"
+    return None
 
 
 def resampled_pr_aucs(cases: Cases, scores: Sequence[Floats]) -> Floats:

@@ -37,7 +37,10 @@ class UserLearner:
 
     def __init__(self, history: WikiHistory, labels: Labels, seed: int = 0) -> None:
         self._history, self._labels, self._seed = history, labels, seed
-        self._accounts = sorted(self._labelled(history.records), key=lambda account: account.events[0])
+        accounts = sorted(self._labelled(history.records), key=lambda account: account.events[0])
+        self._accounts = labels.settled(
+            accounts, lambda each: each.events[0].timestamp, lambda each: each.vandal
+        )
         self.vandal_times = [account.events[0].timestamp for account in self._accounts if account.vandal]
 
     def _labelled(self, records: Sequence[EditRecord]) -> Iterator[MinedAccount]:
@@ -45,16 +48,17 @@ class UserLearner:
 
         An account that was reverted for other reasons is no vandal, or every revert would mark one.
         """
-        labels, reviewed = self._labels, self._history.reviewed_users
+        labels, conduct = self._labels, self._labels.conduct
         counts = Counter((each.info.user, each.vandalism) for each in labels.edits)
         due = Counter(each.info.user for each in records if each.info.timestamp <= labels.settled_by)
         for (wiki, name), events in events_by_user(records).items():
-            bad, good = counts[name, True], counts[name, False]
+            bad, good, first = counts[name, True], counts[name, False], events[0].timestamp
             edits = max(due[name], bad + good)
             by_edits = bad > good and (2 * bad > edits or bad >= VANDALISM_PER_AUTHOR)
-            vandal = reviewed.get(name, labels.is_vandal(name) or by_edits)
-            if vandal or (vandal is False and (name in reviewed or (edits and 2 * bad <= good))):
-                blocked = min(labels.blocked.get(name, ()), default=None)
+            vandal = conduct.reviewed.get(name, conduct.is_vandal(name, first) or by_edits)
+            clean = edits and 2 * labels.accusations[name] <= good and not conduct.blocked.get(name)
+            if vandal or clean or name in conduct.reviewed:
+                blocked = min((time for time in conduct.blocked.get(name, ()) if time >= first), default=None)
                 whole = Account(name, events, vandal).part(0, FIRST_EDITS + WINDOW_EVENTS)
                 surviving = 0 if vandal else len(whole.edit_positions)
                 yield MinedAccount(name, whole.events, vandal, blocked, wiki=wiki, surviving_edits=surviving)

@@ -43,6 +43,7 @@ def list_models(
         print_json(map(json_lines.model_line, entries))
     else:
         learning_views.print_models(console(), entries)
+    _note_unknown(entries[0])
 
 
 @app.command()
@@ -54,6 +55,7 @@ def show(wiki: options.Wiki, version: OneOrInUse = None, as_json: options.Json =
                 print_json([json_lines.model_line(entry)])
             else:
                 learning_views.print_model(console(), entry)
+    _note_unknown(entry)
 
 
 @app.command()
@@ -82,7 +84,11 @@ def rollback(
     """Go back to the model that the wiki used before its latest promotion."""
     with connected() as client:
         entry = client.rollback_model(wiki, model or "")
-    _say(entry, f"{wiki} uses {entry.version} again. The schedule promotes no other until you do.", as_json)
+    _say(
+        entry,
+        f"{wiki} uses {entry.version} again. Only your own `retrain` or `promote` replaces it.",
+        as_json,
+    )
 
 
 @app.command()
@@ -190,3 +196,9 @@ def _say(entry: ModelEntry, text: str, as_json: bool) -> None:
         print_json([json_lines.model_line(entry)])
     else:
         print(inert(text))
+    _note_unknown(entry)
+
+
+def _note_unknown(entry: ModelEntry) -> None:
+    if entry.wiki and not entry.wiki_has_edits:
+        print_note(f"No edit of {entry.wiki!r} is stored yet. Is that its id?")

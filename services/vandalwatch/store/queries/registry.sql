@@ -1,6 +1,7 @@
 -- name: entries
 select e.wiki, m.name, e.version, e.origin, e.added_at, e.outcome, m.manifest,
     e.version = model_of(e.wiki, m.name) as in_use,
+    exists (select from edits where wiki = e.wiki) as wiki_has_edits,
     p.promoted_at, coalesce(p.promoted_by, '') as promoted_by, p.rolled_back_at
 from (
     select wiki, version, origin, added_at, outcome from wiki_models
