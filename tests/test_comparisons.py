@@ -10,9 +10,9 @@ from scipy.stats import binomtest
 
 from support.inputs import START
 from vandalwatch.domain.errors import InvalidInputError, TooLittleDataError
-from vandalwatch.domain.goals import Goal, GoalKind
+from vandalwatch.domain.goals import Goal, GoalKind, GoalState
 from vandalwatch_training.measures import areas
-from vandalwatch_training.wiki.trials import Cases, Trial, alerts_worse, compare
+from vandalwatch_training.wiki.trials import Cases, Trial, compare, threshold_problem
 
 LABELS = np.arange(600) < 60
 
@@ -48,11 +48,21 @@ def test_a_gain_on_one_authors_edits_is_noise_however_many_they_are():
 
 
 @pytest.mark.parametrize(
-    ("threshold", "worse"), [(0.2, "raises more false alerts"), (0.9, None), (0.995, "catches less")]
+    ("threshold", "rate", "met_now", "problem"),
+    [
+        (0.2, None, False, "its own threshold raises more false alerts"),
+        (0.995, None, False, "its own threshold catches less"),
+        (0.9, None, False, ""),
+        (0.2, 0.01, True, ""),
+        (0.2, 0.001, False, "its own threshold raises more false alerts"),
+        (0.9, 0.001, True, "it cannot be shown to meet the wiki's goal"),
+    ],
 )
-def test_a_better_ranking_can_come_with_a_worse_threshold(threshold, worse):
+def test_a_better_ranking_can_come_with_worse_alerts(threshold, rate, met_now, problem):
     current, candidate = replace(trial(noisy(0, 3)), threshold=0.85), trial(noisy(1, 4))
-    assert alerts_worse(compare(current, replace(candidate, threshold=threshold))) == worse
+    found = compare(current, replace(candidate, threshold=threshold))
+    goal = rate and GoalState(Goal(GoalKind.FALSE_ALERTS, rate), current.alerts() if met_now else None)
+    assert (threshold_problem(found, candidate.tradeoff(), goal) or "").partition(":")[0] == problem
 
 
 def test_too_few_authors_are_too_little_data():

@@ -63,11 +63,6 @@ def test_a_wiki_learns_its_own_vandalism_and_a_rollback_stands_against_the_sched
         )
     scheduled = ended(client, next(client.jobs(WIKI))).outcomes[0]
     assert (scheduled.decision, verdict(client).model) == (Decision.HELD, bundles["edits"].version)
-    client.set_goal(WIKI, Goal(GoalKind.FALSE_ALERTS, 0.01))
-    assert (
-        "cannot be shown to meet the wiki's goal" in cli("models", "promote", WIKI, scheduled.candidate).out
-    )
-    client.set_goal(WIKI, None)
     assert cli("models", "promote", WIKI, scheduled.candidate).status == 0
     assert verdict(client).model == scheduled.candidate
 
