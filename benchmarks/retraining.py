@@ -1,8 +1,8 @@
 """Imports the earlier part of a wiki's history, lets Celery retrain, and judges the result on the rest.
 
-python benchmarks/retraining.py EXPORT [--share 0.7 | --edits 100000]
+python benchmarks/retraining.py EXPORT... [--share 0.7 | --edits 100000]
 
-The later part is labelled as `vandalwatch evaluate edits` does it, and the platform never sees it.
+The later part is labelled as `vandalwatch evaluate` does it, and the platform never sees it.
 """
 
 import argparse
@@ -26,11 +26,14 @@ from vandalwatch.diffing.differ import Differ
 from vandalwatch.ingestion.batches import batches
 from vandalwatch.ingestion.files.source import FileSource
 from vandalwatch.labeling.model import EditModel
-from vandalwatch.models.bundle import EDIT_MODEL, Bundle, load_bundles
+from vandalwatch.models.bundle import Bundle, load_bundles
 from vandalwatch_training.comments import RepairComments
 from vandalwatch_training.edit_corpus import BASE_RATE, refuse
 from vandalwatch_training.repairs import Fate, Miner
-from vandalwatch_training.wiki.trials import Cases, resampled_pr_aucs
+from vandalwatch_training.users.histories import Histories
+from vandalwatch_training.users.umd import FIRST_EDITS
+from vandalwatch_training.wiki.trials import Cases, Trial, resampled_pr_aucs
+from vandalwatch_training.wiki.user_learner import account_trials
 
 ADDRESS = f"127.0.0.1:{20_000 + os.getpid() % 1000}"
 
@@ -70,7 +73,7 @@ def retrain(client, platform, revisions):
     return job, {"answer_ms": times, "peak_gb": peak / 1e9}
 
 
-def judge(revisions, cut, bundles):
+def edit_trials(revisions, cut, bundles):
     miner = Miner.of_revisions(revisions, Differ(load_bundles()), RepairComments())
     found = (*miner.vandalism, *miner.standing_cases(lambda info: info.timestamp >= cut))
     later = [case for case in found if case.info.timestamp >= cut and case.fate is not Fate.DOUBTFUL]
@@ -80,32 +83,45 @@ def judge(revisions, cut, bundles):
         authors=[case.info.user or f"#{case.info.rev_id}" for case in later],
         base_rate=BASE_RATE,
     )
-    models, edits = [*map(EditModel, bundles.values())], [(case.info, case.diff) for case in later]
-    scores = [np.array([score for score, _ in model.scores(edits)]) for model in models]
-    areas = resampled_pr_aucs(cases, scores)
+    for model in map(EditModel, bundles):
+        scores = np.array([score for score, _ in model.scores([(case.info, case.diff) for case in later])])
+        yield Trial(cases=cases, scores=scores, alert_scores=scores, threshold=model.threshold)
+
+
+def user_trials(exports, cut, bundles, edit_model):
+    histories = Histories(exports, Differ(load_bundles()), RepairComments())
+    accounts = histories.accounts(EditModel(edit_model), FIRST_EDITS)
+    later = [each for each in accounts if each.events[0].timestamp >= cut and (each.vandal or each.good)]
+    return account_trials(later, bundles, cut)
+
+
+def figures(trials):
+    """Each has its 95% interval, from paired resamples of authors."""
+    labels = trials[0].cases.labels
+    areas = resampled_pr_aucs(trials[0].cases, [trial.scores for trial in trials])
 
     def interval(column):
         return [round(each, 3) for each in (column[0], *np.nanquantile(column[1:], [0.025, 0.975]))]
 
-    return {"edits": len(later), "vandalism": int(cases.labels.sum())} | {
+    return {"cases": len(labels), "vandalism": int(labels.sum())} | {
         name: {
-            "pr_auc": interval(areas[:, i]),
-            "gain": interval(areas[:, i] - areas[:, 0]),
-            "gap_closed": interval((areas[:, i] - areas[:, 0]) / (1 - areas[:, 0])),
-            "caught": float(np.mean(scores[i][cases.labels] >= models[i].threshold)),
-            "false_alerts": float(np.mean(scores[i][~cases.labels] >= models[i].threshold)),
+            "pr_auc": interval(own),
+            "gain": interval(own - areas[:, 0]),
+            "gap_closed": interval((own - areas[:, 0]) / (1 - areas[:, 0])),
+            "caught": round(trial.alerts().recall, 3),
+            "false_alerts": round(trial.alerts().false_alert_rate, 4),
         }
-        for i, name in enumerate(bundles)
+        for name, trial, own in zip(("shipped", "candidate"), trials, areas.T, strict=False)
     }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("export", type=Path)
+    parser.add_argument("exports", type=Path, nargs="+", help="of one wiki")
     parser.add_argument("--share", type=float, default=0.7, help="the share of the edits to import")
     parser.add_argument("--edits", type=int, help="or their number")
     arguments = parser.parse_args()
-    revisions = list(FileSource([arguments.export], refuse).revisions())
+    revisions = list(FileSource(arguments.exports, refuse).revisions())
     times = sorted(revision.info.timestamp for revision in revisions)
     cut = times[arguments.edits or int(arguments.share * len(times))]
     earlier = [revision for revision in revisions if revision.info.timestamp < cut]
@@ -121,9 +137,14 @@ def main():
                     time.sleep(0.5)
                 with Client(ADDRESS) as client:
                     job, costs = retrain(client, platform, earlier)
-                    outcome = next(each for each in job.outcomes if each.name == EDIT_MODEL)
-                    versions = {"shipped": outcome.current, "candidate": outcome.candidate}
-                    bundles = {k: Bundle.unpack(client.export_model(v), v) for k, v in versions.items() if v}
+                    of_edits, of_users = (
+                        [
+                            Bundle.unpack(client.export_model(v), v)
+                            for v in (each.current, each.candidate)
+                            if v
+                        ]
+                        for each in job.outcomes
+                    )
             finally:
                 platform.terminate()
     report = {
@@ -132,7 +153,8 @@ def main():
         "seconds": (job.finished_at - job.started_at).total_seconds(),
         **costs,
         "outcomes": [*map(asdict, job.outcomes)],
-        "later": judge(revisions, cut, bundles),
+        "later_edits": figures([*edit_trials(revisions, cut, of_edits)]),
+        "later_accounts": figures(user_trials(arguments.exports, cut, of_users, of_edits[0])),
     }
     print(json.dumps(report, default=str))
 

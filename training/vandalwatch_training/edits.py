@@ -23,7 +23,8 @@ from vandalwatch_training.text_models import fit_text_models
 from vandalwatch_training.trees import Row, fit_trees
 
 MIN_EXAMPLES = 20
-_OWN_SHARE = 0.55  # The best on small wikis that the base had not seen, though not by much.
+# A wiki's own expert has at most this share in the mean, and half of that with so many vandal edits.
+_MOST_OWN_SHARE, _EDITS_FOR_HALF = 0.6, 25
 _OTHER_LABELS = (Label.WEAK, Label.INVENTED, Label.PROSE)
 _GIVEN_LABEL_WEIGHT = 4.0  # A label that a file states is worth this many mined ones.
 
@@ -72,9 +73,10 @@ def fit_edits(
         trees = fit_trees([*compress(rows, folds != fold)], seed)
         margins[held_out] = trees.margins([row.features for row in compress(rows, held_out)])
     opinions = [Opinion(margin, concluded[i][1]) for i, margin in enumerate(margins.tolist())]
+    own_share = round(_MOST_OWN_SHARE * int(labels.sum()) / (int(labels.sum()) + _EDITS_FOR_HALF), 3)
     if base:
         inherited = Expert(base.files).opinions([reading for _, reading in edits])
-        opinions = [each.blended(own, _OWN_SHARE) for each, own in zip(inherited, opinions, strict=True)]
+        opinions = [each.blended(own, own_share) for each, own in zip(inherited, opinions, strict=True)]
     margins = margins_of(opinions)
     calibration = fit_calibration(edits, weights, margins, [opinion.marginals for opinion in opinions])
     scores = calibration.edit.at(margins)
@@ -88,7 +90,7 @@ def fit_edits(
         files = {name: base.files[name] for name in files} | {
             OWN + name: each for name, each in files.items()
         }
-        parameters["own_share"] = _OWN_SHARE
+        parameters["own_share"] = own_share
     figures = ranking(labels, scores, weights, threshold)
     manifest = Manifest(
         name=EDIT_MODEL,

@@ -90,14 +90,18 @@ class UserLearner:
 
     def trials(self, bundles: Sequence[Bundle], after: datetime) -> list[Trial]:
         later = [account for account in self._accounts if account.events[0].timestamp > after]
-        accounts = [account.part(0, FIRST_EDITS) for account in later[-_MAX_TRIED:]]
-        cases = Cases(
-            since=accounts[0].events[0].timestamp if accounts else after,
-            labels=np.array([account.vandal for account in accounts], dtype=bool),
-            authors=[account.name for account in accounts],
-            base_rate=BASE_RATE,
-        )
-        return [_trial(cases, accounts, UserModel(bundle)) for bundle in bundles]
+        return account_trials(later[-_MAX_TRIED:], bundles, after)
+
+
+def account_trials(later: Sequence[Account], bundles: Sequence[Bundle], after: datetime) -> list[Trial]:
+    accounts = [account.part(0, FIRST_EDITS) for account in later]
+    cases = Cases(
+        since=min((account.events[0].timestamp for account in accounts), default=after),
+        labels=np.array([account.vandal for account in accounts], dtype=bool),
+        authors=[account.name for account in accounts],
+        base_rate=BASE_RATE,
+    )
+    return [_trial(cases, accounts, UserModel(bundle)) for bundle in bundles]
 
 
 def _trial(cases: Cases, accounts: Sequence[Account], model: UserModel) -> Trial:
