@@ -13,6 +13,10 @@ from support.own_wiki import WIKI, ended, feed, in_use, insult, own_wiki, varian
 from support.processes import eventually
 from support.results import json_lines
 from vandalwatch.client import Decision, Goal, GoalKind, Review
+from vandalwatch.domain.registry import Origin
+from vandalwatch.store import registry
+
+RUDE = "\nyou all suck lol poop"
 
 
 @pytest.fixture
@@ -93,10 +97,27 @@ def test_the_schedule_retrains_once_and_too_little_data_keeps_the_model_and_says
         assert in_use(client, "edits").version == bundles["edits"].version
 
 
+@pytest.mark.parametrize(("origin", "replaced"), [(Origin.RETRAINED, True), (Origin.IMPORTED, False)])
+def test_a_retrained_model_that_has_gone_stale_gives_way_to_the_default(
+    client, database, bundles, origin, replaced
+):
+    edits = own_wiki(12)
+    feed(client, [replace(e, new_text=e.new_text + RUDE) if e.user.startswith("Imp") else e for e in edits])
+    client.submit_reviews(
+        Review(wiki=WIKI, rev_id=e.rev_id, vandalism=e.user.startswith("Imp")) for e in edits
+    )
+    stale = variant(bundles["edits"], edit_slope=-1.0)
+    with database.transaction() as transaction:
+        registry.add(transaction, WIKI, stale, origin)
+        registry.promote(transaction, WIKI, "edits", stale.version, "ops")
+    reasons = [each.reason for each in ended(client, client.retrain(WIKI)).outcomes]
+    assert any(reason.startswith("the default is now better") for reason in reasons) == replaced
+    assert in_use(client, "edits").version == (bundles["edits"] if replaced else stale).version
+
+
 def test_a_goal_sets_the_threshold_and_follows_the_wiki_to_its_next_model(client, cli, bundles):
     edits = own_wiki(40)
-    rude = "\nyou all suck lol poop"
-    feed(client, [replace(e, new_text=e.new_text + rude) if e.user.startswith("Imp") else e for e in edits])
+    feed(client, [replace(e, new_text=e.new_text + RUDE) if e.user.startswith("Imp") else e for e in edits])
     client.submit_reviews(
         Review(wiki=WIKI, rev_id=e.rev_id, vandalism=e.user.startswith("Imp")) for e in edits
     )
@@ -108,7 +129,7 @@ def test_a_goal_sets_the_threshold_and_follows_the_wiki_to_its_next_model(client
     assert result["recall"] == sum(score >= result["threshold"] for score in stored) / len(stored)
 
     def flags(wiki):
-        sent = [replace(e, wiki=wiki, new_text=e.new_text + rude * (e.rev_id % 2)) for e in edits]
+        sent = [replace(e, wiki=wiki, new_text=e.new_text + RUDE * (e.rev_id % 2)) for e in edits]
         return [
             (each.report.verdict.edit_score, each.report.verdict.flagged) for each in client.score_edits(sent)
         ]

@@ -41,6 +41,8 @@ class Retraining:
         for learner in (of_edits, UserLearner(history, labels)):
             if learner.name not in done and (attempt := self._attempt(learner)):
                 self._commit(attempt)
+            if self._job.kind is JobKind.RETRAIN and (attempt := self._fall_back(learner)):
+                self._commit(attempt)
 
     def _attempt(self, learner: attempts.Learner) -> attempts.Attempt | None:
         job, name = self._job, learner.name
@@ -57,6 +59,17 @@ class Retraining:
         if job.kind is JobKind.COMPARE:
             return attempts.judge(learner, job.wiki, current, other)
         return attempts.measure(learner, job.wiki, current)
+
+    def _fall_back(self, learner: attempts.Learner) -> attempts.Attempt | None:
+        """An imported model stays, as it may be there for the sake of its terms."""
+        wiki, name = self._job.wiki, learner.name
+        with self._database.transaction() as transaction:
+            version = models.version_in_use(transaction, wiki, name)
+            if registry.entry(transaction, wiki, version).origin is not Origin.RETRAINED:
+                return None
+            current = models.load(transaction, version)
+            default = models.load(transaction, models.default_versions(transaction)[name])
+        return attempts.fall_back(learner, wiki, current, default)
 
     def _commit(self, attempt: attempts.Attempt) -> None:
         job, outcome = self._job, attempt.outcome

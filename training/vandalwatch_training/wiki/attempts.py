@@ -1,7 +1,7 @@
 """One attempt at a better model: fit it on earlier labels, and let later ones judge it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Protocol
 
@@ -72,6 +72,15 @@ def judge(learner: Learner, wiki: str, current: Bundle, candidate: Bundle) -> At
         comparison=comparison,
     )
     return Attempt(outcome, candidate, {candidate.version: new.tradeoff(), **tradeoffs})
+
+
+def fall_back(learner: Learner, wiki: str, current: Bundle, default: Bundle) -> Attempt | None:
+    """A wiki's vandals change. Its own model goes once the default would win against it."""
+    attempt = judge(learner, wiki, current, default)
+    if attempt.outcome.decision is not Decision.PROMOTED:
+        return None
+    reason = attempt.outcome.reason.replace("the candidate is", "the default is now")
+    return Attempt(replace(attempt.outcome, reason=reason), None, attempt.tradeoffs)
 
 
 def measure(learner: Learner, wiki: str, current: Bundle) -> Attempt:
