@@ -9,6 +9,8 @@ from vandalwatch.domain.errors import UnavailableError
 if TYPE_CHECKING:
     from vandalwatch.client import Client
 
+PATIENCE_S = 120  # Long enough for a service or the database to restart.
+
 
 @contextmanager
 def connected() -> Iterator["Client"]:

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
+from vandalwatch.cli.connecting import PATIENCE_S
 from vandalwatch.cli.reading import Reading
 from vandalwatch.cli.terminal import counted, print_json, print_note
 from vandalwatch.client import Client
@@ -18,7 +19,6 @@ from vandalwatch.domain.imports import BatchReceipt, Totals
 from vandalwatch.ingestion.batches import batches
 
 _IN_FLIGHT = 3  # One each for the models, the database and the wire.
-_PATIENCE_S = 120  # Long enough for a service or the database to restart.
 _PAUSE_S = 0.2
 
 T = TypeVar("T")
@@ -103,7 +103,7 @@ class Importer:
 
     def _patiently(self, call: Callable[[], T]) -> T:
         """Every call of an import is safe to repeat."""
-        give_up_at, told = time.monotonic() + _PATIENCE_S, False
+        give_up_at, told = time.monotonic() + PATIENCE_S, False
         while True:
             try:
                 return call()
@@ -111,5 +111,5 @@ class Importer:
                 if time.monotonic() > give_up_at or self._abandoned.wait(_PAUSE_S):
                     raise UnavailableError(f"{error}; run the command again to resume") from error
                 if not told:
-                    print_note(f"Trying again for up to {_PATIENCE_S} s: {error}")
+                    print_note(f"Trying again for up to {PATIENCE_S} s: {error}")
                     told = True

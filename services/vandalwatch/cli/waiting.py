@@ -4,6 +4,7 @@ import time
 from typing import TYPE_CHECKING
 
 from vandalwatch.cli import json_lines
+from vandalwatch.cli.connecting import PATIENCE_S
 from vandalwatch.cli.learning_views import print_job
 from vandalwatch.cli.terminal import console, print_json, print_note
 from vandalwatch.domain.errors import UnavailableError, VandalwatchError
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 _POLL_S = 0.3
 _QUEUED_NOTE_S = 10
-_PATIENCE_S = 120  # Long enough for the gateway or the database to restart.
 
 
 def await_job(client: "Client", job: Job) -> Job:
@@ -31,7 +31,7 @@ def await_job(client: "Client", job: Job) -> Job:
         try:
             job, answered = client.job(job.id), time.monotonic()
         except UnavailableError:
-            if time.monotonic() > answered + _PATIENCE_S:
+            if time.monotonic() > answered + PATIENCE_S:
                 raise
     return job
 

@@ -1,14 +1,21 @@
 """An edit as callers give it, and the trimmed revision that travels through the platform."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.domain.users import is_logged_out
 
 MAX_TEXT_BYTES = 16 * 2**20  # Eight times the largest page that MediaWiki accepts by default.
 MAX_BATCH_EDITS = 1000  # Keeps one transaction well inside a call's deadline.
 MAX_ID = 2**63 - 1
+
+
+def check_batch_size(batch: Sized, noun: str = "edits") -> None:
+    if len(batch) > MAX_BATCH_EDITS:
+        raise InvalidInputError(f"the batch has {len(batch):,} {noun}; the limit is {MAX_BATCH_EDITS:,}")
 
 
 class EditKey(NamedTuple):

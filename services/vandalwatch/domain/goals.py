@@ -1,7 +1,6 @@
 """What an operator asks of a wiki's alerts, and the threshold that gives it."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
 from math import ceil, sqrt
 from typing import NamedTuple, Self
@@ -54,7 +53,6 @@ class Tradeoff:
 
     vandalism: int
     good: int
-    since: datetime
     steps: tuple[Step, ...]
 
     def meeting(self, goal: Goal) -> Yield:
@@ -73,19 +71,20 @@ class Tradeoff:
             raise InvalidInputError(
                 f"no threshold meets that goal on {self.vandalism:,} vandal and {self.good:,} good cases"
             )
-        return self.at(steps[-1])
+        return yield_at(steps[-1], self.vandalism, self.good)
 
-    def at(self, step: Step) -> Yield:
-        recall = step.caught / self.vandalism
-        low, high = wilson_interval(recall, self.vandalism)
-        return Yield(
-            threshold=step.score,
-            recall=recall,
-            recall_low=low,
-            recall_high=high,
-            false_alert_rate=step.false_alerts / self.good,
-            precision=step.caught / _alerts(step) if _alerts(step) else None,
-        )
+
+def yield_at(step: Step, vandalism: int, good: int) -> Yield:
+    recall = step.caught / vandalism
+    low, high = wilson_interval(recall, vandalism)
+    return Yield(
+        threshold=step.score,
+        recall=recall,
+        recall_low=low,
+        recall_high=high,
+        false_alert_rate=step.false_alerts / good,
+        precision=step.caught / _alerts(step) if _alerts(step) else None,
+    )
 
 
 def wilson_interval(share: float, cases: int) -> tuple[float, float]:

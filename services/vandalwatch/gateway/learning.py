@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from vandalwatch.domain.edits import MAX_BATCH_EDITS
+from vandalwatch.domain.edits import check_batch_size
 from vandalwatch.domain.errors import InvalidInputError, NotFoundError
 from vandalwatch.domain.goals import Goal
 from vandalwatch.domain.jobs import Job, JobKind, JobPage
@@ -23,8 +23,7 @@ class Learning:
         self._database, self._vetting = database, Vetting()
 
     def review(self, given: Sequence[Review], by: str) -> None:
-        if len(given) > MAX_BATCH_EDITS:
-            raise InvalidInputError(f"the batch has {len(given):,} reviews; the limit is {MAX_BATCH_EDITS:,}")
+        check_batch_size(given, "reviews")
         if any((each.rev_id is None) == (each.user is None) for each in given):
             raise InvalidInputError("a review names either a revision or a user")
         with self._database.transaction() as transaction:

@@ -33,13 +33,19 @@ from vandalwatch.v1.ingestion_pb2_grpc import IngestionServiceStub
 
 Call = grpc.ServicerContext
 
-_ROLES = {
-    **dict.fromkeys(
-        ("ScoreEdits", "ListAlerts", "WatchAlerts", "GetEdit", "GetUser", "ListGroups"), Role.READ
-    ),
-    **dict.fromkeys(("ListSources", "GetJob", "ListJobs", "ListModels"), Role.READ),
-    "SubmitReviews": Role.REVIEW,
-}
+_READING = (
+    "ScoreEdits",
+    "ListAlerts",
+    "WatchAlerts",
+    "GetEdit",
+    "GetUser",
+    "ListGroups",
+    "ListSources",
+    "GetJob",
+    "ListJobs",
+    "ListModels",
+)
+_ROLES = dict.fromkeys(_READING, Role.READ) | {"SubmitReviews": Role.REVIEW}
 
 
 class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):

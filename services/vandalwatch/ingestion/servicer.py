@@ -1,11 +1,11 @@
 """The ingestion service."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import grpc
 
-from vandalwatch.domain.edits import MAX_BATCH_EDITS, Edit, Revision, describe_clash
+from vandalwatch.domain.edits import Edit, Revision, check_batch_size, describe_clash
 from vandalwatch.domain.errors import InvalidInputError
 from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.verdicts import EditReport, EditResult
@@ -40,7 +40,7 @@ class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
         self, request: pb.SubmitFactsRequest, context: grpc.ServicerContext
     ) -> pb.SubmitFactsResponse:
         facts = decode(request.facts, Facts)
-        _check_size(facts, "facts")
+        check_batch_size(facts, "facts")
         check_facts(facts)
         self._pipeline.score_users(self._pipeline.commit_facts(facts))
         return pb.SubmitFactsResponse()
@@ -53,7 +53,7 @@ class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
     def ImportRevisions(
         self, request: pb.ImportRevisionsRequest, context: grpc.ServicerContext
     ) -> pb.ImportRevisionsResponse:
-        _check_size(request.revisions)
+        check_batch_size(request.revisions)
         check_name("source", request.source)
         if not request.source or request.position < 0:
             raise InvalidInputError("an import needs a source, and a position of 0 or more")
@@ -71,18 +71,13 @@ class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
         )
 
 
-def _check_size(batch: Sized, noun: str = "edits") -> None:
-    if len(batch) > MAX_BATCH_EDITS:
-        raise InvalidInputError(f"the batch has {len(batch):,} {noun}; the limit is {MAX_BATCH_EDITS:,}")
-
-
 def _each_answered(
     messages: Sequence[edits_pb2.Edit],
     to_revision: Callable[[Edit], Revision],
     process: Callable[[Sequence[Revision]], list[EditReport]],
 ) -> list[verdicts_pb2.EditResult]:
     """A bad edit gets its own error, and the others their reports."""
-    _check_size(messages)
+    check_batch_size(messages)
     results: dict[int, EditResult] = {}
     accepted: dict[int, Revision] = {}
     for position, message in enumerate(messages):

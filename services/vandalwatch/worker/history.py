@@ -10,9 +10,9 @@ from vandalwatch.domain.records import EditRecord
 from vandalwatch.store import blocks, edits, examples, reviews
 from vandalwatch.store.database import Database
 from vandalwatch_training.edit_corpus import Example, Label
-from vandalwatch_training.survival import inserted_words
 from vandalwatch_training.texts import Texts
 from vandalwatch_training.wiki.history import WikiHistory
+from vandalwatch_training.wiki.labels import Labelled
 
 MAX_EDITS = 200_000  # The latest so many. It bounds a job's time and memory.
 _BATCH_EDITS = 2000
@@ -52,10 +52,5 @@ def read_history(
 
 
 def _example(kept: examples.Kept) -> Example:
-    return Example(
-        info=kept.info,
-        diff=kept.diff,
-        vandalism=kept.vandalism,
-        word_labels=kept.word_labels or inserted_words(kept.diff, kept.vandalism),
-        label=Label.GIVEN if kept.reviewed else Label.MINED,
-    )
+    label = Label.GIVEN if kept.reviewed else Label.MINED
+    return Labelled(kept.info, kept.vandalism, label, kept.word_labels).example(kept.diff)

@@ -12,21 +12,19 @@ from vandalwatch.domain.users import EventKind
 from vandalwatch.scoring.edit_scores import EditWeights
 from vandalwatch.scoring.windows import History
 from vandalwatch_training.measures import require_both_classes
-from vandalwatch_training.users.accounts import base_rate_weights
+from vandalwatch_training.users.accounts import Account, base_rate_weights
 from vandalwatch_training.users.draft import Draft
-from vandalwatch_training.users.histories import MinedAccount
 
 FIRST_EDITS = 10
 MIN_ACCOUNTS = 20
 _PENALTY = 1e-5  # Keeps the weights finite where edit scores alone tell every account apart.
 
 
-def fit_edit_weights(draft: Draft, accounts: Sequence[MinedAccount]) -> EditWeights:
+def fit_edit_weights(draft: Draft, accounts: Sequence[Account]) -> EditWeights:
     """Only an account's edits before its first revert are used, as the reverts make its label."""
     starts = [
         (account, events)
         for account in accounts
-        if account.vandal or account.good
         if (events := list(takewhile(lambda e: e.kind is EventKind.EDIT, account.events[:FIRST_EDITS])))
     ]
     labels = np.array([account.vandal for account, _ in starts], dtype=bool)

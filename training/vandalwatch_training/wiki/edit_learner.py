@@ -22,6 +22,7 @@ from vandalwatch_training.wiki.trials import Cases, Trial
 # With the good edits that go with them, this bounds the time and the memory of fitting.
 MAX_VANDAL_EDITS = 2000
 _MAX_REVIEWED_GOOD = 2000
+_MAX_WITH_KEPT = 24_000  # Examples in all, once those that retention has kept are added.
 _FEW_LABELS_FACTOR = 4  # Where there is room, each vandal edit gets this many times the usual good ones.
 
 
@@ -53,10 +54,10 @@ class EditLearner:
 
     def examples(self, until: datetime) -> list[Example]:
         """Kept ones fill the room that the stored edits leave, latest first."""
-        examples = [*map(self._labels.example, self.sample(until))]
+        examples = [each.example(self._history.texts.diff(each.info.key)) for each in self.sample(until)]
         room = MAX_VANDAL_EDITS - sum(example.vandalism for example in examples)
         for example in sorted(self._history.kept, key=lambda each: each.info.timestamp, reverse=True):
-            if room > 0 and example.info.timestamp <= until and len(examples) < 12 * MAX_VANDAL_EDITS:
+            if room > 0 and example.info.timestamp <= until and len(examples) < _MAX_WITH_KEPT:
                 examples.append(example)
                 room -= example.vandalism
         return at_base_rate(examples)

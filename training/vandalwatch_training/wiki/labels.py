@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple, TypeVar
 
-from vandalwatch.domain.diffs import WordLabels
+from vandalwatch.domain.diffs import Diff, WordLabels
 from vandalwatch.domain.edits import EditInfo
 from vandalwatch.domain.records import EditRecord
 from vandalwatch_training.comments import RepairComments
@@ -29,6 +29,12 @@ class Labelled(NamedTuple):
     vandalism: bool
     label: Label
     word_labels: WordLabels | None = None  # None if the edit stands or falls as a whole.
+
+    def example(self, diff: Diff) -> Example:
+        words = self.word_labels or inserted_words(diff, self.vandalism)
+        return Example(
+            info=self.info, diff=diff, vandalism=self.vandalism, word_labels=words, label=self.label
+        )
 
 
 class Labels:
@@ -61,13 +67,6 @@ class Labels:
         comparison. They count only where there is nothing else to go on."""
         old = [case for case in cases if time(case) <= self.settled_by]
         return old if sum(map(vandal, old)) >= _ENOUGH_VANDALISM else cases
-
-    def example(self, edit: Labelled) -> Example:
-        diff = self._history.texts.diff(edit.info.key)
-        words = edit.word_labels or inserted_words(diff, edit.vandalism)
-        return Example(
-            info=edit.info, diff=diff, vandalism=edit.vandalism, word_labels=words, label=edit.label
-        )
 
     def _reviewed(self) -> Iterator[Labelled]:
         for rev_id, vandalism in self._history.reviewed_edits.items():

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandalwatch.domain.errors import TooLittleDataError
-from vandalwatch.domain.goals import GoalState, Step, Tradeoff, Yield, wilson_interval
+from vandalwatch.domain.goals import GoalState, Step, Tradeoff, Yield, wilson_interval, yield_at
 from vandalwatch.domain.registry import Comparison
 from vandalwatch.labeling.calibration import Floats
 from vandalwatch_training.measures import FALSE_ALERT_RATE
@@ -49,12 +49,12 @@ class Trial:
         return Tradeoff(
             vandalism=int(labels.sum()),
             good=int((~labels).sum()),
-            since=self.cases.since,
             steps=tuple(map(self._step, scores.tolist())),
         )
 
     def alerts(self) -> Yield:
-        return self.tradeoff().at(self._step(self.threshold))
+        labels = self.cases.labels
+        return yield_at(self._step(self.threshold), int(labels.sum()), int((~labels).sum()))
 
     def _step(self, score: float) -> Step:
         flagged = self.cases.labels[self.alert_scores >= score]
@@ -109,7 +109,7 @@ def resampled_pr_aucs(cases: Cases, scores: Sequence[Floats]) -> Floats:
 
 
 def _average_precision(cases: Cases, ranks: NDArray[np.intp], weights: NDArray[np.number]) -> float:
-    """scikit-learn's would sort the scores again for each resample, and take a hundred times as long."""
+    """scikit-learn's would sort the scores again for each resample."""
     vandal, good = (np.bincount(ranks, weights * wanted) for wanted in (cases.labels, ~cases.labels))
     if not (vandal.any() and good.any()):
         return np.nan

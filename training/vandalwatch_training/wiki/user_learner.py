@@ -17,7 +17,6 @@ from vandalwatch_training.measures import threshold_for_goal
 from vandalwatch_training.users.accounts import BASE_RATE, Account
 from vandalwatch_training.users.draft import Draft
 from vandalwatch_training.users.edit_weights import MIN_ACCOUNTS, fit_edit_weights
-from vandalwatch_training.users.histories import MinedAccount
 from vandalwatch_training.users.live import Scores, scores_of
 from vandalwatch_training.users.training import train_behaviour
 from vandalwatch_training.users.umd import FIRST_EDITS
@@ -43,7 +42,7 @@ class UserLearner:
         )
         self.vandal_times = [account.events[0].timestamp for account in self._accounts if account.vandal]
 
-    def _labelled(self, records: Sequence[EditRecord]) -> Iterator[MinedAccount]:
+    def _labelled(self, records: Sequence[EditRecord]) -> Iterator[Account]:
         """As far into their history as training reads.
 
         An account that was reverted for other reasons is no vandal, or every revert would mark one.
@@ -51,7 +50,7 @@ class UserLearner:
         labels, conduct = self._labels, self._labels.conduct
         counts = Counter((each.info.user, each.vandalism) for each in labels.edits)
         due = Counter(each.info.user for each in records if each.info.timestamp <= labels.settled_by)
-        for (wiki, name), events in events_by_user(records).items():
+        for (_, name), events in events_by_user(records).items():
             bad, good, first = counts[name, True], counts[name, False], events[0].timestamp
             edits = max(due[name], bad + good)
             by_edits = bad > good and (2 * bad > edits or bad >= VANDALISM_PER_AUTHOR)
@@ -59,9 +58,7 @@ class UserLearner:
             clean = edits and 2 * labels.accusations[name] <= good and not conduct.blocked.get(name)
             if vandal or clean or name in conduct.reviewed:
                 blocked = min((time for time in conduct.blocked.get(name, ()) if time >= first), default=None)
-                whole = Account(name, events, vandal).part(0, FIRST_EDITS + WINDOW_EVENTS)
-                surviving = 0 if vandal else len(whole.edit_positions)
-                yield MinedAccount(name, whole.events, vandal, blocked, wiki=wiki, surviving_edits=surviving)
+                yield Account(name, events, vandal, blocked).part(0, FIRST_EDITS + WINDOW_EVENTS)
 
     def fit(self, until: datetime, base: Bundle, report: Callable[[str], None]) -> Bundle:
         draft, metrics = self.draft(until, base, report)

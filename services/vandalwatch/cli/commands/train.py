@@ -109,7 +109,7 @@ def users(
         weights = models.users.edit_weights
     draft, metrics = train_behaviour(accounts, seed, print_note)
     if histories:
-        weights = edit_weights.fit_edit_weights(draft, mined)
+        weights = edit_weights.fit_edit_weights(draft, [each for each in mined if each.vandal or each.good])
     names = [path.name for path in (dataset, *(histories or ()))]
     _save(draft.with_edit_weights(weights).bundle(names, terms, metrics), out, as_json)
 
