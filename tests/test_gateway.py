@@ -247,8 +247,8 @@ def test_metrics_count_live_alerts_but_not_backfill(client, platform):
     client.import_revisions("old", 0, [admit(edit(2, title="Another"))])
     with urlopen(f"http://127.0.0.1:{platform.metrics_port}/metrics") as response:
         lines = response.read().decode().splitlines()
-    assert 'vandalwatch_live_alerts_total{kind="edit"} 1.0' in lines
-    assert 'vandalwatch_edits_stored_total{origin="import"} 1.0' in lines
+    assert 'vandalwatch_live_alerts_total{kind="edit",wiki="enwiki"} 1.0' in lines
+    assert 'vandalwatch_edits_stored_total{origin="import",wiki="enwiki"} 1.0' in lines
     assert 'vandalwatch_grpc_requests_total{code="OK",method="JudgeEdits",service="labeling"} 2.0' in lines
 
 

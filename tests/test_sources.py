@@ -90,7 +90,7 @@ def test_polling_pages_through_a_backlog_and_finds_rows_that_come_late(outside, 
             wiki.save(new_page(rev_id, age_s))
             wiki.changes.sort(key=lambda row: row["timestamp"])
             client.await_edit("pellam", rev_id)
-        assert client.metric("edits_stored_total", origin="live") == 31
+        assert client.metric("edits_stored_total", wiki="pellam", origin="live") == 31
         assert client.metric("source_items_skipped_total") == 1
     asked = [
         request.fields["revids"]

@@ -121,7 +121,7 @@ def test_no_event_is_lost_however_connections_end(outside, en, follow, monkeypat
     with follow(follow_from=datetime.fromtimestamp(now - 100, UTC)) as client:
         assert [client.await_edit("enwiki", one.rev_id).info.comment for one in edits] == ["Ж🙂" * 100] * 60
         client.await_source(lambda state: not state.problem)
-        assert client.metric("edits_stored_total", origin="live") == 60
+        assert client.metric("edits_stored_total", wiki="enwiki", origin="live") == 60
         assert client.metric("source_errors_total", source="enwiki") >= 3
         assert client.metric("source_items_skipped_total") >= 1
     throttled, next_one = outside.asked("stream")[6:8]

@@ -44,6 +44,7 @@ from vandalwatch.domain.verdicts import EditReport, EditResult
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer
 from vandalwatch.runtime.settings import load_settings
 from vandalwatch.runtime.tls import channel_credentials
+from vandalwatch.runtime.tokens import Keyring
 from vandalwatch.runtime.wire import compose, decode, decode_all, encode, encode_all
 from vandalwatch.v1 import alerts_pb2, edits_pb2, facts_pb2, models_pb2
 from vandalwatch.v1 import gateway_pb2 as pb
@@ -110,10 +111,12 @@ class Client:
         if tls is not None:
             authority = None if isinstance(tls, bool) else Path(tls)
             settings = settings.model_copy(update={"tls": bool(tls), "tls_ca": authority, "tls_cert": None})
+        given = token or settings.token_text()
         self._peer = Peer(
             "the gateway",
             address or settings.gateway_address,
-            lambda: token or settings.token_text(),
+            # Beside a service, as in its pod, the tokens file is at hand.
+            (lambda: given) if given else Keyring(settings).own_token,
             channel_credentials(settings),
             timeout_s,
         )

@@ -3,13 +3,15 @@
 import gc
 import importlib
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from importlib.metadata import version
 
 import structlog
 
-from vandalwatch.domain.errors import SetupError
+from vandalwatch.domain.errors import SetupError, UnavailableError
 from vandalwatch.models.bundle import load_bundles
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer
@@ -28,6 +30,7 @@ log = structlog.get_logger(__name__)
 SERVICES = ("diffing", "labeling", "scoring", "clustering", "ingestion", "gateway")
 WORKER = "worker"  # Nothing calls it, and it answers only health checks.
 _METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves both.
+_DATABASE_PAUSE_S = 2
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,18 @@ def open_database(settings: Settings) -> Iterator[Database]:
         else:
             url = stack.enter_context(embedded_database(settings.data_dir, settings.postgres_bin))
         yield stack.enter_context(Database(url))
+
+
+def await_database(settings: Settings) -> None:
+    """In a cluster it starts beside us, and a pod that failed would be restarted ever more slowly."""
+    give_up_at = time.monotonic() + settings.database_wait_seconds
+    while settings.database_url and time.monotonic() < give_up_at:
+        try:
+            with Database(settings.database_url.get_secret_value()):
+                return
+        except UnavailableError as error:
+            log.warning("waiting for the database", cause=str(error))
+            time.sleep(_DATABASE_PAUSE_S)
 
 
 def bring_up_to_date(database: Database, settings: Settings, replace_models: bool = True) -> Upkeep:
@@ -96,9 +111,11 @@ def all_services(settings: Settings, with_worker: bool = False) -> Iterator[Runn
 def _started(
     listen: Mapping[str, Sequence[Listener]], settings: Settings, keyring: Keyring
 ) -> Iterator[Running]:
-    metrics, bound = Metrics(), dict[str, list[str]]()
+    metrics, bound = Metrics(each.wiki for each in settings.sources if each.wiki), dict[str, list[str]]()
     *_, front = listen
     require_safe(listen[front][0].address, keyring)
+    interface = listen[front][0].address.rpartition(":")[0]
+    probes = f"{interface}:{settings.health_port}" if settings.health_port else None
     if "ingestion" in listen:
         settings.require_contact()
     with ExitStack() as stack:
@@ -115,6 +132,8 @@ def _started(
             return connected
 
         database = stack.enter_context(open_database(settings))
+        metrics.pool_in_use.set_function(database.in_use)
+        metrics.pool_waiting.set_function(database.waiting)
         # One replica among many must not change the models under the others.
         bring_up_to_date(database, settings, replace_models=len(listen) > 1)
         with database.transaction() as transaction:
@@ -123,7 +142,9 @@ def _started(
             context = Context(settings, database, metrics, keyring, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.
             service = importlib.import_module(f"vandalwatch.{name}.servicer").build(context)
-            bound[name] = stack.enter_context(serving(name, service, context, listeners))
+            own_probes = probes if name == front else None
+            bound[name] = stack.enter_context(serving(name, service, context, listeners, own_probes))
+            metrics.build.labels(name, version("vandalwatch")).set(1)
         host, port = split_address(listen[front][0].address)
         metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
         gc.freeze()  # Else each full collection walks the libraries' million objects, and calls wait.

@@ -6,7 +6,7 @@ from functools import partial
 import grpc
 
 from vandalwatch.clustering.groups import find_groups
-from vandalwatch.domain.alerts import AlertKind
+from vandalwatch.domain.alerts import AlertKind, RaisedAlert
 from vandalwatch.domain.groups import Group, Sighting
 from vandalwatch.domain.users import UserKey
 from vandalwatch.runtime.metrics import Metrics
@@ -39,12 +39,12 @@ class ClusteringServicer(clustering_pb2_grpc.ClusteringServiceServicer):
         for wiki in wikis:
             with self._database.transaction() as transaction:
                 # Halfway through a replay, groups would fall apart and come back with new ids and alerts.
-                if groups.clear_marks(transaction, wiki) and not replays.under_way(transaction, wiki):
-                    self._metrics.alerts.labels(AlertKind.GROUP).inc(_regroup(transaction, wiki))
+                due = groups.clear_marks(transaction, wiki) and not replays.under_way(transaction, wiki)
+                raised = _regroup(transaction, wiki) if due else []
+            self._metrics.count_alerts(AlertKind.GROUP, [wiki] if due else [], raised)
 
 
-def _regroup(transaction: Transaction, wiki: str) -> int:
-    """Counts the new live alerts."""
+def _regroup(transaction: Transaction, wiki: str) -> list[RaisedAlert]:
     sightings, before = groups.sightings(transaction, wiki), groups.of_wiki(transaction, wiki)
     embeddings = groups.embeddings(transaction, wiki, (sighting.user for sighting in sightings))
     with transaction.idling():

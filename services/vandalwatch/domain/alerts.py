@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 from vandalwatch.domain.groups import Group
 from vandalwatch.domain.verdicts import EditReport
@@ -43,6 +44,13 @@ class Alert:
     backfill: bool
     edit: EditReport
     group: Group | None = None
+
+
+class RaisedAlert(NamedTuple):
+    """A live alert that is new."""
+
+    wiki: str
+    occurred_at: datetime
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,11 +10,12 @@ from vandalwatch.domain.edits import EditKey
 from vandalwatch.domain.goals import Goal
 from vandalwatch.domain.jobs import Job
 from vandalwatch.domain.reviews import Review
+from vandalwatch.gateway import census
 from vandalwatch.gateway.feed import Feed
 from vandalwatch.gateway.learning import Learning
 from vandalwatch.gateway.lookups import Lookups
 from vandalwatch.runtime.peers import Peer
-from vandalwatch.runtime.service import Context, Service
+from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.tokens import Role, caller_name
 from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
 from vandalwatch.v1 import (
@@ -162,4 +163,7 @@ def _job(job: Job | None) -> jobs_pb2.Job | None:
 def build(context: Context) -> Service:
     database, feed = context.database, Feed(context.database, context.stopping)
     servicer = GatewayServicer(context.peer("ingestion"), Lookups(database), feed, Learning(database))
-    return Service(partial(gateway_pb2_grpc.add_GatewayServiceServicer_to_server, servicer), roles=_ROLES)
+    register = partial(gateway_pb2_grpc.add_GatewayServiceServicer_to_server, servicer)
+    gauges = census.Census(database, context.metrics)
+    context.metrics.registry.register(gauges)
+    return Service(register, [Chore(gauges.take, census.PAUSE_S)], _ROLES)

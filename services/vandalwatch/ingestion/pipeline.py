@@ -1,6 +1,7 @@
 """Takes revisions through diffing and labeling into the store, and has their authors scored."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -138,5 +139,10 @@ class Pipeline:
         ]
 
     def _count(self, recorded: Recorded, origin: str) -> None:
-        self._metrics.edits.labels(origin).inc(len(recorded.new))
-        self._metrics.alerts.labels(AlertKind.EDIT).inc(recorded.live_alerts)
+        metrics, new = self._metrics, Counter(each.info.wiki for each in recorded.new)
+        for wiki, count in new.items():
+            metrics.edits.labels(metrics.wiki(wiki), origin).inc(count)
+        metrics.count_alerts(AlertKind.EDIT, new, recorded.raised)
+        for each in recorded.scored if origin == "live" else ():
+            if not each.trusted and (score := each.verdict.edit_score) is not None:
+                metrics.edit_scores.labels(metrics.wiki(each.info.wiki)).observe(score)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from vandalwatch.domain.alerts import AlertStatus
+from vandalwatch.domain.alerts import AlertStatus, RaisedAlert
 from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import MAX_BATCH_EDITS, EditInfo, EditKey
 from vandalwatch.domain.facts import Facts, Hiding
@@ -25,8 +25,9 @@ class Judged(NamedTuple):
 @dataclass(frozen=True)
 class Recorded:
     new: list[EditRecord]
+    scored: list[EditRecord]  # Those that had no score before. The text may come later than the edit.
     users: set[UserKey]  # Those who were marked.
-    live_alerts: int
+    raised: list[RaisedAlert]
     clashes: list[EditInfo]  # Left out, as other edits have their keys.
 
 
@@ -49,7 +50,7 @@ def record(
     merged, forced = _with_hindsight(transaction, merged), set(marked)
     touched = {key: each for key, each in merged.items() if each != stored.get(key) or key in forced}
     if not touched:
-        return Recorded([], set(), 0, clashes)
+        return Recorded([], [], set(), [], clashes)
     # The outer half of the margin is only context for the inner half, which may change.
     stored |= {
         each.info.key: each for each in edits.around(transaction, page_histories(touched.values()), 2 * REACH)
@@ -62,8 +63,10 @@ def record(
     authors = _save_events(transaction, changes, live)
     alerted = [after for before, after in changes if _alert(before) != _alert(after)]
     groups.mark(transaction, [*(each.info.wiki for each in alerted), *(key.wiki for key in purged)])
-    live_alerts = alerts.save_for_edits(transaction, alerted, backfill=not live)
-    return Recorded([after for before, after in changes if before is None], authors, live_alerts, clashes)
+    raised = alerts.save_for_edits(transaction, alerted, backfill=not live)
+    new = [after for before, after in changes if before is None]
+    scored = [after for before, after in changes if not after.unscored and (not before or before.unscored)]
+    return Recorded(new, scored, authors, raised, clashes)
 
 
 def record_facts(transaction: Transaction, reported: Facts) -> set[UserKey]:

@@ -10,6 +10,7 @@ from vandalwatch.domain.edits import EditInfo
 from vandalwatch.domain.verdicts import Verdict
 from vandalwatch.labeling.model import EditModel
 from vandalwatch.models.bundle import EDIT_MODEL
+from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.wire import decode, encode_all
 from vandalwatch.store.database import Database
@@ -21,8 +22,8 @@ from vandalwatch.v1.labeling_pb2 import JudgeEditsRequest, JudgeEditsResponse
 
 
 class LabelingServicer(labeling_pb2_grpc.LabelingServiceServicer):
-    def __init__(self, database: Database) -> None:
-        self._database, self._shelf = database, Shelf(EDIT_MODEL, EditModel)
+    def __init__(self, database: Database, metrics: Metrics) -> None:
+        self._database, self._metrics, self._shelf = database, metrics, Shelf(EDIT_MODEL, EditModel)
         self.refresh()
 
     def JudgeEdits(self, request: JudgeEditsRequest, context: grpc.ServicerContext) -> JudgeEditsResponse:
@@ -35,6 +36,7 @@ class LabelingServicer(labeling_pb2_grpc.LabelingServiceServicer):
             verdicts.update(
                 zip(own, model.judge([edits[each] for each in own], request.explain), strict=True)
             )
+            self._metrics.count_scores(EDIT_MODEL, model.version, len(own))
         in_order = (verdicts[position] for position in range(len(edits)))
         return JudgeEditsResponse(verdicts=encode_all(in_order, verdicts_pb2.Verdict))
 
@@ -46,6 +48,6 @@ class LabelingServicer(labeling_pb2_grpc.LabelingServiceServicer):
 
 
 def build(context: Context) -> Service:
-    servicer = LabelingServicer(context.database)
+    servicer = LabelingServicer(context.database, context.metrics)
     register = partial(labeling_pb2_grpc.add_LabelingServiceServicer_to_server, servicer)
     return Service(register, [Chore(servicer.refresh, POLL_S)])

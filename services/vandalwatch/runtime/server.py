@@ -23,8 +23,11 @@ log = structlog.get_logger(__name__)
 
 MAX_CALLS = 320  # Each has a thread. There is room for all that the gate and the watchers' limit let in.
 DRAIN_S = 25  # Inside the 30 s that Kubernetes allows by default.
+# Callers look a name up again only when a connection ends, and so find new replicas. Calls in flight go on.
+CONNECTION_AGE_MS = 10_000
 _OPTIONS = (
     *KEEPALIVE,
+    ("grpc.max_connection_age_ms", CONNECTION_AGE_MS),
     ("grpc.http2.min_ping_interval_without_data_ms", PING_MS),
     # Left to itself, gRPC would take in the whole request of each call that waits at the gate.
     ("grpc.http2.bdp_probe", 0),
@@ -49,9 +52,12 @@ def require_safe(address: str, keyring: Keyring) -> None:
 
 @contextmanager
 def serving(
-    name: str, service: Service, context: Context, listeners: Sequence[Listener]
+    name: str, service: Service, context: Context, listeners: Sequence[Listener], probes: str | None = None
 ) -> Iterator[list[str]]:
-    """Gives the addresses that are listened on. Leaving fails the health check, then lets calls finish."""
+    """Gives the addresses that are listened on. Leaving fails the health check, then lets calls finish.
+
+    `probes` is a further address, for health checks alone.
+    """
     server = grpc.server(
         ThreadPoolExecutor(MAX_CALLS, thread_name_prefix=name),
         interceptors=[Interceptor(name, service.roles, context)],
@@ -70,13 +76,16 @@ def serving(
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection(offered, server)
     bound = [_listen(server, name, listener, context.keyring) for listener in listeners]
+    prober = _health_server(checks, probes) if probes else None
+    context.metrics.chore_failures.labels(name)
     chores = [
         threading.Thread(target=_repeat, args=(name, chore, context), name=name, daemon=True)
         for chore in service.chores
     ]
     for chore in chores:
         chore.start()
-    server.start()
+    for each in filter(None, (server, prober)):
+        each.start()
     try:
         log.info("serving", service=name, address=bound[0])
         yield bound
@@ -87,7 +96,22 @@ def serving(
         server.stop(DRAIN_S).wait()
         for chore in chores:
             chore.join(DRAIN_S)
+        if prober:
+            prober.stop(0).wait()
         log.info("stopped", service=name)
+
+
+def _health_server(checks: health.HealthServicer, address: str) -> grpc.Server:
+    """Kubernetes' probes speak no TLS, and must not be turned away with the calls of a busy service."""
+    server = grpc.server(
+        ThreadPoolExecutor(2, thread_name_prefix="health"), options=[("grpc.so_reuseport", 0)]
+    )
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    try:
+        server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise SetupError(f"cannot listen on {address}; set VANDALWATCH_HEALTH_PORT to another") from error
+    return server
 
 
 def _listen(server: grpc.Server, name: str, listener: Listener, keyring: Keyring) -> str:

@@ -134,6 +134,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
 
     database_url: SecretStr | None = None
+    database_wait_seconds: float = Field(default=0, ge=0)
     data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("vandalwatch"))
     postgres_bin: UserPath | None = None
     model_dir: UserPath | None = None
@@ -141,6 +142,7 @@ class Settings(BaseSettings):
     stanza_dir: UserPath | None = None
     log_level: LogLevel | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=MAX_PORT)
+    health_port: int | None = Field(default=None, gt=0, le=MAX_PORT)
 
     token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
     tokens_file: UserPath | None = None

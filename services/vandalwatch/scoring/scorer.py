@@ -5,6 +5,7 @@ from datetime import datetime
 
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.users import WINDOW_EVENTS, UserKey
+from vandalwatch.models.bundle import USER_MODEL
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.scoring.model import Scored, UserModel
 from vandalwatch.scoring.windows import History
@@ -28,7 +29,7 @@ class Scorer:
         while waiting:
             with self._database.transaction() as transaction:
                 locked = marks.lock_named(transaction, waiting)
-                waiting = set(locked) - self._score(transaction, locked)
+                waiting = set(locked) - self._score(transaction, locked, live=True)
 
     def sweep(self, marked_by: datetime | None = None) -> bool:
         """Scores some users who are overdue or were marked by that time. False if there were none."""
@@ -41,7 +42,7 @@ class Scorer:
         """Scores some events again for a new model. Nobody ever sees them without a score."""
         with self._database.transaction() as transaction:
             if step := replays.step(transaction, _REPLAY_EVENTS):
-                self._score(transaction, step.users, step.unfinished)
+                self._score(transaction, step.users, unfinished=step.unfinished)
         return step is not None
 
     def backlog(self, marked_by: datetime | None) -> int:
@@ -49,7 +50,11 @@ class Scorer:
             return marks.count_due(transaction, marked_by)
 
     def _score(
-        self, transaction: Transaction, locked: Sequence[UserKey], unfinished: UserKey | None = None
+        self,
+        transaction: Transaction,
+        locked: Sequence[UserKey],
+        live: bool = False,
+        unfinished: UserKey | None = None,
     ) -> set[UserKey]:
         """Gives the users who are done."""
         if not locked:
@@ -59,12 +64,17 @@ class Scorer:
         models = self._shelf.in_use(transaction, {user.wiki for user in claims})
         for model in set(models.values()):
             own = {user: _history(user, each) for user, each in claims.items() if models[user.wiki] is model}
-            self._save(transaction, dict(zip(own, model.score([*own.values()]), strict=True)), model.version)
+            results = dict(zip(own, model.score([*own.values()]), strict=True))
+            self._save(transaction, results, model.version)
+            for user, result in results.items() if live else ():
+                self._metrics.user_scores.labels(self._metrics.wiki(user.wiki)).observe(
+                    result.scores[-1].score
+                )
         done = marks.clear(transaction, locked)
         groups.mark(transaction, (user.wiki for user in done))
         # A half-scored history could raise an alert only to withdraw it.
         raised = alerts.save_for_users(transaction, [user for user in done if user != unfinished])
-        self._metrics.alerts.labels(AlertKind.USER).inc(raised)
+        self._metrics.count_alerts(AlertKind.USER, (user.wiki for user in done), raised)
         return set(done)
 
     def _save(self, transaction: Transaction, results: Mapping[UserKey, Scored], model: str) -> None:
@@ -72,7 +82,7 @@ class Scorer:
         events.save_scores(transaction, scores, model)
         states = (users.State(user, r.scores[-1], r.embedding, r.explanation) for user, r in results.items())
         users.save_states(transaction, states, model)
-        self._metrics.user_events.inc(len(scores))
+        self._metrics.count_scores(USER_MODEL, model, len(scores))
 
 
 def _history(user: UserKey, stored: Sequence[events.StoredEvent]) -> History:

@@ -47,9 +47,14 @@ class ScoringServicer(scoring_pb2_grpc.ScoringServiceServicer):
 def build(context: Context) -> Service:
     remote = TorchServe(context.settings, context.metrics) if context.settings.torchserve_url else None
     shelf = Shelf(USER_MODEL, lambda bundle: UserModel(bundle, remote.network(bundle) if remote else None))
-    with context.database.transaction() as transaction:
-        shelf.in_use(transaction)  # A model that cannot be loaded stops the start.
+
+    def refresh() -> bool:
+        """Loads promoted models ahead of their first edit, and drops those that no wiki uses any more."""
+        with context.database.transaction() as transaction:
+            shelf.in_use(transaction)
+        return False
+
+    refresh()  # A model that cannot be loaded stops the start.
     scorer = Scorer(context.database, shelf, context.metrics)
     register = partial(scoring_pb2_grpc.add_ScoringServiceServicer_to_server, ScoringServicer(scorer))
-    chores = Chore(scorer.sweep, _SWEEP_PAUSE_S), Chore(scorer.replay, _SWEEP_PAUSE_S)
-    return Service(register, chores)
+    return Service(register, [Chore(work, _SWEEP_PAUSE_S) for work in (scorer.sweep, scorer.replay, refresh)])

@@ -3,7 +3,15 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 
-from vandalwatch.domain.alerts import Alert, AlertChange, AlertFilter, AlertKind, AlertOrder, AlertStatus
+from vandalwatch.domain.alerts import (
+    Alert,
+    AlertChange,
+    AlertFilter,
+    AlertKind,
+    AlertOrder,
+    AlertStatus,
+    RaisedAlert,
+)
 from vandalwatch.domain.edits import EditKey
 from vandalwatch.domain.episodes import episodes
 from vandalwatch.domain.groups import Group
@@ -17,8 +25,10 @@ _SCORE_NOISE = 5e-6  # Batches of other shapes round a score differently, which 
 _SORT_KEYS = {AlertOrder.NEWEST: "occurred_at", AlertOrder.RISKIEST: "score"}
 
 
-def save_for_edits(transaction: Transaction, records: Iterable[EditRecord], backfill: bool) -> int:
-    """Raises, updates or withdraws each record's alert. Counts the new live ones."""
+def save_for_edits(
+    transaction: Transaction, records: Iterable[EditRecord], backfill: bool
+) -> list[RaisedAlert]:
+    """Raises, updates or withdraws each record's alert."""
     rows = [
         {
             "wiki": record.info.wiki,
@@ -36,8 +46,8 @@ def save_for_edits(transaction: Transaction, records: Iterable[EditRecord], back
     return _save(transaction, rows)
 
 
-def save_for_users(transaction: Transaction, users: Collection[UserKey]) -> int:
-    """Makes the users' alerts match the episodes in their scores. Counts the new live ones."""
+def save_for_users(transaction: Transaction, users: Collection[UserKey]) -> list[RaisedAlert]:
+    """Makes the users' alerts match the episodes in their scores."""
     rows = {
         (row["wiki"], row["subject"], row["episode"]): {**row, "status": AlertStatus.WITHDRAWN}
         for row in transaction.rows("alerts.against_users", users=marks.user_keys(users))
@@ -61,8 +71,8 @@ def save_for_users(transaction: Transaction, users: Collection[UserKey]) -> int:
 
 def save_for_groups(
     transaction: Transaction, wiki: str, before: Sequence[Group], after: Sequence[Group], blocked: set[str]
-) -> int:
-    """An alert changes with its group's members, and not with each edit. Counts the new live ones.
+) -> list[RaisedAlert]:
+    """An alert changes with its group's members, and not with each edit.
 
     It is resolved when all of them are among the `blocked`.
     """
@@ -124,11 +134,12 @@ def totals(transaction: Transaction, wikis: Iterable[str]) -> Totals:
     return Totals(**transaction.rows("alerts.totals", wikis=list(wikis))[0])
 
 
-def _save(transaction: Transaction, rows: list[Row]) -> int:
+def _save(transaction: Transaction, rows: list[Row]) -> list[RaisedAlert]:
     if not rows:
-        return 0
+        return []
     transaction.lock("alert feed")
-    return int(transaction.rows("alerts.save", rows=as_json(rows), score_noise=_SCORE_NOISE)[0]["count"])
+    raised = transaction.rows("alerts.save", rows=as_json(rows), score_noise=_SCORE_NOISE)
+    return [RaisedAlert(**row) for row in raised]
 
 
 def _alerts(transaction: Transaction, rows: Sequence[Row]) -> list[Alert]:

@@ -105,6 +105,13 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self._pool.close()
 
+    def in_use(self) -> int:
+        stats = self._pool.get_stats()
+        return stats["pool_size"] - stats["pool_available"]
+
+    def waiting(self) -> int:
+        return self._pool.get_stats()["requests_waiting"]
+
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         with self._translating(), self._pool.connection() as connection:

@@ -6,18 +6,22 @@ import sys
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import product
 
 from celery.worker import state
 from kombu.exceptions import OperationalError
 
 from vandalwatch.domain.errors import NotFoundError, UnavailableError
-from vandalwatch.domain.jobs import SCHEDULE, Job, JobKind
+from vandalwatch.domain.jobs import SCHEDULE, Job, JobKind, JobState
+from vandalwatch.domain.registry import Decision
+from vandalwatch.models.bundle import WIKI_MODELS
 from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.store import goals, jobs
 from vandalwatch.worker.broker import Beat, celery_app
 from vandalwatch_training.comments import RepairComments
 
 _PLAN, _RUN_JOB = "vandalwatch.plan", "vandalwatch.run_job"
+_INTERRUPTED = "interrupted"
 _PAUSE_S = 0.5
 _PLAN_PERIOD, _RETENTION_PERIOD = timedelta(minutes=1), timedelta(hours=1)
 _MESSAGE_PATIENCE = timedelta(seconds=10)
@@ -34,6 +38,11 @@ class Worker:
         period = min(_PLAN_PERIOD, self._retrain_period or _PLAN_PERIOD)
         self._beat.add(name=_PLAN, task=_PLAN, schedule=period, last_run_at=datetime.now(UTC) - period)
         state.should_stop = None
+        # A series that began at 1 would show no increase.
+        for labels in product(JobKind, (JobState.DONE, JobState.FAILED, _INTERRUPTED)):
+            context.metrics.jobs.labels(*labels)
+        for name, decision in product(WIKI_MODELS, Decision):
+            context.metrics.decisions.labels(name, decision)
 
     def consume(self) -> bool:
         """Returns when the service stops, or on an error that Celery does not get over by itself."""
@@ -103,7 +112,7 @@ class Worker:
 
     def _count(self, before: Job, after: Job) -> None:
         metrics = self._context.metrics
-        metrics.jobs.labels(after.kind, after.state if after.ended else "interrupted").inc()
+        metrics.jobs.labels(after.kind, after.state if after.ended else _INTERRUPTED).inc()
         metrics.edits_expired.inc(after.expired_edits - before.expired_edits)
         for outcome in after.outcomes[len(before.outcomes) :]:
             metrics.decisions.labels(outcome.name, outcome.decision).inc()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandalwatch.cli import json_lines, learning_views, options
+from vandalwatch.cli.commands.models_sync import sync
 from vandalwatch.cli.connecting import connected
 from vandalwatch.cli.saving import write_whole
 from vandalwatch.cli.terminal import console, inert, print_json, print_note
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from vandalwatch.client import Client
 
 app = typer.Typer(no_args_is_help=True, help="See and choose the models of each wiki on a running platform.")
+app.command()(sync)
 
 
 class Name(StrEnum):

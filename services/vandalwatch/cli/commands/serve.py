@@ -20,9 +20,11 @@ def serve(
     stop = Stop()
     from vandalwatch.runtime.logs import configure_logs
     from vandalwatch.runtime.settings import load_settings
-    from vandalwatch.targets import one_service
+    from vandalwatch.targets import await_database, one_service
 
     settings = load_settings()
     configure_logs(settings.log_level or "info")
+    with stop.interruptible():
+        await_database(settings)
     with one_service(service, settings, listen):
         stop.wait()

@@ -12,11 +12,11 @@ with saved as (
         backfill = alerts.backfill and (excluded.backfill or alerts.kind <> 'group')
     where (alerts.status, alerts.occurred_at, alerts.rev_id) <> (excluded.status, excluded.occurred_at, excluded.rev_id)
         or abs(alerts.score - excluded.score) > %(score_noise)s or alerts.members <> excluded.members
-    returning id, status, backfill, xmax = 0 as new
+    returning id, wiki, occurred_at, status, backfill, xmax = 0 as new
 ), fed as (
     insert into alert_changes (alert_id, status, new) select id, status, new from saved order by id
 )
-select count(*) from saved where new and not backfill
+select wiki, occurred_at from saved where new and not backfill
 
 -- name: against_users
 select a.* from json_to_recordset(%(users)s) u (wiki text, user_name text)

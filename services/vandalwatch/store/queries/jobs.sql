@@ -19,12 +19,8 @@ returning wiki
 
 -- name: due_retraining
 -- A wiki is first due one period after it is first seen. After that, it takes an edit or a verdict that is new.
-with recursive wikis (wiki) as (
-    select min(wiki) from edits
-    union all
-    select (select min(wiki) from edits e where e.wiki > w.wiki) from wikis w where wiki is not null
-), planned as (
-    insert into schedules select 'retrain', wiki, now() from wikis where wiki is not null
+with planned as (
+    insert into schedules select 'retrain', wiki, now() from stored_wikis
     on conflict (kind, wiki) do update set planned_at = now() where schedules.planned_at <= now() - %(period)s
     returning wiki, xmax = 0 as new
 )
