@@ -6,14 +6,17 @@ SOURCES := if [ -e "$$SOURCE" ]; then set -- "$$SOURCE"; else set -- $$SOURCE; f
 # Keeps the invented sample out of the database that an installed Vandalwatch uses.
 VANDALWATCH_DATA_DIR ?= $(CURDIR)/.data
 
+IMAGE ?= localhost/vandalwatch:1
+DOCKER ?= docker
+
 BIN := .venv/bin
 INSTALLED := .venv/installed
 WITH_VENV := PATH="$(CURDIR)/$(BIN):$$PATH"
 
-.PHONY: help setup run test lint format stubs models bench faults clean
+.PHONY: help setup run test test-cluster lint format stubs models bench faults image wheels lock clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 setup: $(INSTALLED) ## Build .venv, and install PostgreSQL if there is none
 	@scripts/install-postgres
@@ -57,6 +60,17 @@ bench: setup ## Time each interface on the files in SOURCE
 
 faults: setup ## Kill and freeze each service while the exports in SOURCE flow, and compare the results
 	@$(SOURCES) PYTHONPATH=tests $(BIN)/python -m support.drill "$$@"
+
+image: ## Build the container image, and name it IMAGE
+	$(DOCKER) build --file docker/Dockerfile --tag "$(IMAGE)" $(if $(BASE),--build-arg "BASE=$(BASE)") .
+
+wheels: $(INSTALLED) ## Download the image's packages, for a build with no network
+	rm -f docker/wheels/*.whl
+	$(BIN)/python -m pip wheel --quiet --wheel-dir docker/wheels --constraint constraints.txt \
+		--requirement docker/requirements.txt --requirement docker/torch.txt hatchling
+
+lock: $(INSTALLED) ## Pin the image's packages anew, within constraints.txt
+	$(BIN)/python scripts/lock_image.py
 
 clean: ## Remove .venv and the caches; .data stays
 	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
