@@ -34,6 +34,10 @@ run: setup ## Start the platform and feed it SOURCE, by default an invented samp
 test: setup ## Run the tests; those on real data need VANDALWATCH_TEST_DATA
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
+test-cluster: $(INSTALLED) ## Test the chart and IMAGE on the cluster that KUBECONFIG names
+	VANDALWATCH_TEST_IMAGE="$(IMAGE)" VANDALWATCH_TEST_STAND_IN="$(STAND_IN)" VANDALWATCH_TEST_HISTORY="$(HISTORY)" \
+		$(BIN)/pytest tests/cluster/test_cluster.py --exitfirst --verbose --durations 0 --override-ini faulthandler_timeout=3600
+
 lint: $(INSTALLED) ## Check style, types, imports, protos and that the stubs are fresh
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -73,4 +77,4 @@ lock: $(INSTALLED) ## Pin the image's packages anew, within constraints.txt
 	$(BIN)/python scripts/lock_image.py
 
 clean: ## Remove .venv and the caches; .data stays
-	rm -rf .venv dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf .venv .tools dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

@@ -212,7 +212,7 @@ def test_torchserve_gives_the_same_scores(database_url, database, cli, bundles, 
         monkeypatch.setenv("VANDALWATCH_GATEWAY_ADDRESS", client.address)
         assert cli("models", "export", "enwiki", "--out", tmp_path / "store").status == 0
     monkeypatch.setenv("VANDALWATCH_GATEWAY_ADDRESS", "127.0.0.1:0")
-    with torchserve(tmp_path / "store", tmp_path) as url:
+    with torchserve(tmp_path / "store", tmp_path) as (url, _):
         key = json.loads((tmp_path / "key_file.json").read_text())["inference"]["key"]
         with (
             following(database_url, torchserve_url=url, torchserve_token="wrong") as client,

@@ -13,7 +13,7 @@ from vandalwatch.targets import all_services
 class Follower(Client):
     def __init__(self, running):
         super().__init__(running.address)
-        self.address, self._metrics_port = running.address, running.metrics_port
+        self.address, self.metrics_port = running.address, running.metrics_port
 
     def await_edit(self, wiki, rev_id, condition=lambda report: report.verdict.edit_score is not None):
         def met():
@@ -27,7 +27,7 @@ class Follower(Client):
         return eventually(lambda: condition(state := self.sources()[number]) and state)
 
     def metric(self, name, **labels):
-        return metric(self._metrics_port, name, **labels)
+        return metric(self.metrics_port, name, **labels)
 
 
 @contextmanager

@@ -49,10 +49,13 @@ def free_ports(count):
     raise AssertionError("no free ports")
 
 
-def metric(port, name, **labels):
+def exposition(port):
     with urlopen(f"http://127.0.0.1:{port}/metrics") as response:
-        families = list(text_string_to_metric_families(response.read().decode()))
-    samples = (sample for family in families for sample in family.samples)
+        return response.read().decode()
+
+
+def metric(port, name, **labels):
+    samples = (each for family in text_string_to_metric_families(exposition(port)) for each in family.samples)
     return next((s.value for s in samples if (s.name, s.labels) == (f"vandalwatch_{name}", labels)), None)
 
 

@@ -1,5 +1,6 @@
-"""Real Valkey or Redis, and real TorchServe, on loopback."""
+"""Real Valkey or Redis, TorchServe and Prometheus, on loopback."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -8,14 +9,21 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+import httpx2
 import pytest
 
+from support.inputs import ROOT
 from support.processes import eventually, free_ports, listens
 
 _REQUIRED = "VANDALWATCH_TEST_SERVERS" in os.environ
 _BROKER = shutil.which("valkey-server") or shutil.which("redis-server")
+HELM = shutil.which("helm") or shutil.which("helm", path=ROOT / ".tools" / "bin")
 
 needs_broker = pytest.mark.skipif(not (_BROKER or _REQUIRED), reason="needs valkey-server or redis-server")
+needs_prometheus = pytest.mark.skipif(
+    not (shutil.which("prometheus") or _REQUIRED), reason="needs Prometheus"
+)
+needs_helm = pytest.mark.skipif(not (HELM or _REQUIRED), reason="needs Helm")
 needs_java = pytest.mark.skipif(not (shutil.which("java") or _REQUIRED), reason="TorchServe needs Java 17")
 
 
@@ -37,8 +45,8 @@ def broker(port, folder):
 
 
 @contextmanager
-def torchserve(store, folder):
-    """Serves every archive in the store. Gives its URL; its token is in `key_file.json` in the folder."""
+def torchserve(store, folder, *flags):
+    """Serves every archive in the store. Gives two URLs; its tokens are in `key_file.json` in the folder."""
     inference, *others = free_ports(6)
     home = Path(find_spec("ts").origin).parent
     settings = {
@@ -59,7 +67,30 @@ def torchserve(store, folder):
     command = [
         *("java", f"-Dmodel_server_home={home.parent}", f"-Djava.io.tmpdir={folder}"),
         *("-cp", f"{home}/frontend/*", "org.pytorch.serve.ModelServer"),
-        *("--python", sys.executable, "-f", folder / "config.properties", "-ncs"),
+        *("--python", sys.executable, "-f", folder / "config.properties", "-ncs", *flags),
     ]
     with _listening(command, inference, cwd=folder):
-        yield settings["inference_address"]
+        yield settings["inference_address"], settings["management_address"]
+
+
+@contextmanager
+def prometheus(folder, job, ports, rules):
+    """Scrapes the ports every second. Gives a function that calls its API."""
+    (port,) = free_ports(1)
+    scraped = {"job_name": job, "static_configs": [{"targets": [f"127.0.0.1:{each}" for each in ports]}]}
+    periods = {"scrape_interval": "1s", "evaluation_interval": "1s"}
+    settings = {"global": periods, "scrape_configs": [scraped], "rule_files": [str(rules)]}
+    (folder / "prometheus.yml").write_text(json.dumps(settings))
+    command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=error"]
+    with (
+        _listening([*command, f"--web.listen-address=127.0.0.1:{port}"], port, cwd=folder),
+        httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client,
+    ):
+        eventually(lambda: client.get("/-/ready").is_success)
+
+        def ask(path, **query):
+            answer = client.get(f"/api/v1/{path}", params=query).json()
+            assert answer["status"] == "success", (query, answer)
+            return answer["data"]
+
+        yield ask

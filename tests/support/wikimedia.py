@@ -257,8 +257,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def wikimedia():
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+def wikimedia(address=("127.0.0.1", 0)):
+    with ThreadingHTTPServer(address, _Handler) as server:
         state = server.wikimedia = Wikimedia()
         state.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()

@@ -1,0 +1,12 @@
+{{- /* Apart from the gateway's Service, which may be exposed. It finds the pods that have a port of this name. */}}
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "vandalwatch.metadata" (list . "metrics") | nindent 2 }}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector:
+    {{- include "vandalwatch.releaseSelector" . | nindent 4 }}
+  ports:
+    - {name: metrics, port: 9090, targetPort: metrics}

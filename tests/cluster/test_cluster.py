@@ -1,0 +1,301 @@
+"""The life of one release on a real cluster. Each test goes on from the one before it."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+import pytest
+
+from support.inputs import ROOT, write_jsonl
+from support.kubernetes import NAME, Release, image_values, namespace, run, storage, until
+from support.own_wiki import WIKI, own_wiki
+from support.processes import COMMAND
+from support.results import close, json_lines
+
+IMAGE, STAND_IN = os.environ.get("VANDALWATCH_TEST_IMAGE"), os.environ.get("VANDALWATCH_TEST_STAND_IN")
+HISTORY = os.environ.get("VANDALWATCH_TEST_HISTORY")
+DATA = os.environ.get("VANDALWATCH_TEST_DATA")
+DOUBLED = {"diffing": "DiffChanges", "labeling": "JudgeEdits", "scoring": "ScoreUsers"}
+VISITOR, VISIT = "pod/visitor", ("python", "/scripts/visitor.py")
+GATEWAY = f"deployment/{NAME}-gateway"
+# The running platform writes to these all the time.
+RESTLESS = "'replicas', 'followed_wikis', 'schedules'"
+
+
+@pytest.fixture(scope="module")
+def history():
+    if HISTORY:
+        return [Path(HISTORY)] if Path(HISTORY).exists() else list(map(Path, shlex.split(HISTORY)))
+    if not DATA:
+        pytest.fail("name an export of 20,000 revisions or more: make test-cluster HISTORY=FILE")
+    return [Path(DATA, "histories", "small-wikis", f"{wiki}wiki.xml.zst") for wiki in ("jam", "pfl")]
+
+
+@pytest.fixture(scope="module")
+def values():
+    with storage(IMAGE, volumes=4) as storage_class:
+        server = {"storage": {"className": storage_class}} | (
+            {"image": image_values(STAND_IN)} if STAND_IN else {}
+        )
+        sources = ["http://visitor:8080/pellam/w/api.php"]
+        yield {"image": image_values(IMAGE), "sources": sources, "postgresql": server, "valkey": server}
+
+
+@pytest.fixture(scope="module")
+def release(history, values):
+    with namespace("restricted", Release) as made:
+        yield made
+        print(made.kubectl("get", "pods"), made.kubectl("get", "events", "--field-selector", "type=Warning"))
+
+
+@pytest.fixture(scope="module")
+def importing(release, history):
+    """The import goes on from one test to the next. Small batches make it last."""
+    paths = [put(release, path) for path in history]
+    command = release.command(VISITOR, "vandalwatch", "import", *paths, "--json", "--batch-size", 4)
+    with subprocess.Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True) as process:
+        yield process
+        process.kill()
+
+
+def start_visitor(release):
+    scripts = Path(__file__).with_name("visitor.py"), ROOT / "tests" / "support" / "wikimedia.py"
+    release.create("ConfigMap", "scripts", data={path.name: path.read_text() for path in scripts})
+    token = {"secretKeyRef": {"name": f"{NAME}-tokens", "key": "admin"}}
+    container = {
+        "name": "visitor",
+        "image": IMAGE,
+        "command": [*VISIT, "wiki"],
+        "env": [
+            {"name": "VANDALWATCH_TOKEN", "valueFrom": token},
+            {"name": "VANDALWATCH_GATEWAY_ADDRESS", "value": f"{NAME}-gateway.{release.name}.svc:50051"},
+        ],
+        "volumeMounts": [{"name": "scripts", "mountPath": "/scripts"}],
+        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+    }
+    spec = {
+        "containers": [container],
+        "volumes": [{"name": "scripts", "configMap": {"name": "scripts"}}],
+        "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+        "enableServiceLinks": False,
+        "terminationGracePeriodSeconds": 0,
+    }
+    release.create("Pod", "visitor", spec=spec)
+    release.kubectl("wait", VISITOR, "--for=condition=Ready", "--timeout=300s")
+
+
+def put(release, path):
+    release.kubectl("cp", path.absolute(), f"visitor:/tmp/{path.name}")
+    return f"/tmp/{path.name}"
+
+
+def ask(release, *arguments):
+    return json_lines(release.execute(GATEWAY, "vandalwatch", *arguments, "--json"))
+
+
+def stored_edits(release):
+    return int(*release.sql("select count(*) from edits"))
+
+
+def contents(release):
+    """A digest of each table, once no work is left."""
+    work = ("marked_users", "marked_wikis", "marked_edits", "replays", "jobs where finished_at is null")
+    until(lambda: not release.sql(" union ".join(f"select 1 from {each}" for each in work)))
+    tables = release.sql(
+        f"select tablename from pg_tables where schemaname = 'public' and tablename not in ({RESTLESS})"
+    )
+    digest = "select '{0}', count(*), md5(string_agg(md5(t::text), '' order by md5(t::text))) from {0} t"
+    return sorted(release.sql(" union all ".join(map(digest.format, tables))))
+
+
+def follow_the_manual(release, heading, folder):
+    """Runs the first block of commands under a heading of docs/backups.md."""
+    manual = (ROOT / "docs" / "backups.md").read_text()
+    script = re.search(rf"^## {heading}\n.*?^```sh\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)[1]
+    if not (folder / "charts").exists():
+        (folder / "charts").symlink_to(ROOT / "charts")
+    wrappers = "".join(
+        f'{tool}() {{ command {tool} -n {release.name} "$@"; }}\n' for tool in ("kubectl", "helm")
+    )
+    run("bash", "-euo", "pipefail", "-c", wrappers + script, cwd=folder)
+
+
+def roughly(value):
+    if isinstance(value, dict):
+        return {key: roughly(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(roughly, value))
+    return close(value) if isinstance(value, float) else value
+
+
+def by_key(lines):
+    """A group's id depends on how it came to be."""
+    return {
+        (line["kind"], line["wiki"], line.get("rev_id") or line.get("user") or tuple(line["users"])): line
+        | {"id": ""}
+        for line in lines
+    }
+
+
+def test_it_installs_into_a_restricted_namespace_and_passes_helm_test(release, values):
+    release.create("Service", "visitor", spec={"selector": {"name": "visitor"}, "ports": [{"port": 8080}]})
+    assert "It follows http://visitor" in release.install(values)
+    assert "An insult scores" in release.helm("test", "--logs")
+    statuses = [each for pod in release.pods().values() for each in pod["status"]["containerStatuses"]]
+    assert {each["name"]: each["restartCount"] for each in statuses if each["restartCount"]} == {}
+
+
+def test_it_follows_its_source_and_refuses_a_wrong_token(release):
+    start_visitor(release)
+    (alert,) = until(lambda: ask(release, "alerts", "--kind", "edit"))
+    assert (alert["wiki"], alert["subject"], alert["backfill"]) == ("pellam", "1", False)
+    with pytest.raises(AssertionError, match="the token is missing or wrong"):
+        release.execute(VISITOR, "env", "VANDALWATCH_TOKEN=", "vandalwatch", "alerts")
+    until(lambda: release.sql("select 1 from jobs where (kind, state) = ('retention', 'done')"))
+
+
+def test_new_replicas_take_load_from_callers_that_were_connected(release, importing):
+    until(lambda: stored_edits(release) > 100)
+    callers = release.pods("ingestion").keys()
+    release.upgrade({"services": {service: {"replicas": 2} for service in DOUBLED}})
+    release.settle()
+    assert release.pods("ingestion").keys() == callers
+
+    def calls():
+        return {
+            pod: release.metric(pod, "grpc_requests_total", method=method, code="OK")
+            for service, method in DOUBLED.items()
+            for pod in release.pods(service)
+        }
+
+    before = calls()
+    release.execute(VISITOR, *VISIT, "submit", "livewiki", 1, 40)  # An import leaves its users to the sweep.
+    after = calls()
+    assert len(after) == 6
+    assert all(after[pod] - before[pod] >= 15 for pod in after), (before, after)
+    assert all(release.metric(pod, "scores_total") > 0 for pod in release.pods("scoring"))
+
+
+def test_pods_are_deleted_during_the_import(release, importing):
+    for component in ("diffing", "labeling", "scoring", "ingestion", "gateway", "postgresql"):
+        how = ("--wait=false",) if component == "diffing" else ("--grace-period=1",)
+        stored = stored_edits(release)
+        release.kubectl("delete", "pod", min(release.pods(component)), *how)
+        if component == "postgresql":
+            release.kubectl("wait", f"pod/{NAME}-postgresql-0", "--for=create", "--timeout=60s")
+            release.settle()
+        until(lambda stored=stored: importing.poll() is not None or stored_edits(release) > stored + 100)
+        assert importing.poll() is None, f"the import ended; is HISTORY too short? {importing.communicate()}"
+    release.settle()
+
+
+def test_an_upgrade_during_the_import_fails_no_call_and_keeps_the_secrets(release, importing):
+    secrets, pods, stored = release.secrets(), release.pods().keys(), stored_edits(release)
+    command = release.command(VISITOR, *VISIT, "call")
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE) as calling:
+        release.upgrade({"settings": {"RETENTION_DAYS": 500}})
+        release.settle()
+        until(lambda: len(release.get("pods")) == len(release.pods()) + 1)  # The old ones are gone.
+        called = json.loads(calling.communicate()[0])
+    assert called["calls"] > 100
+    assert called["errors"] == []
+    assert stored_edits(release) > stored, "the import ended too soon; HISTORY must be longer"
+    assert pods & release.pods().keys() == {f"{NAME}-{each}" for each in ("postgresql-0", "valkey-0", "test")}
+    assert release.secrets() == secrets
+
+
+def test_the_import_ends_with_the_verdicts_of_score(release, importing, history):
+    out, err = importing.communicate()
+    assert importing.returncode == 0, err
+    (summary,) = json_lines(out)
+    offline = run(*COMMAND, "score", "--json", *history)
+    expected = by_key(json_lines(offline))
+    found = by_key(json_lines(release.execute(VISITOR, *VISIT, "report", given=offline.encode())))
+    assert summary["revisions"] == sum(kind == "edit" for kind, *_ in expected)
+    assert found.keys() == expected.keys()
+    for key, line in expected.items():
+        assert found[key] == roughly(line)
+    assert summary["edit_alerts"] == sum(
+        line.get("alert", 0) for key, line in expected.items() if key[0] == "edit"
+    )
+    print(summary)
+
+
+def test_every_replica_serves_the_models_that_retraining_promotes(release, tmp_path):
+    # An invented wiki, as on a real one the candidate may rightly lose.
+    release.execute(
+        VISITOR, "vandalwatch", "import", put(release, write_jsonl(tmp_path / "own.jsonl", own_wiki(70)))
+    )
+    pods = release.pods().keys()
+    (job,) = ask(release, "retrain", WIKI, "--wait")
+    promoted = {each["name"]: each["candidate"] for each in job["outcomes"] if each["decision"] == "promoted"}
+    assert promoted.keys() == {"edits", "users"}
+    reports = json_lines(release.execute(VISITOR, *VISIT, "submit", WIKI, 10**6, 20))
+    assert {(each["model"], each["user_model"]) for each in reports} == {
+        (promoted["edits"], promoted["users"])
+    }
+    for service, model in (("scoring", "users"), ("labeling", "edits")):
+        served = [
+            release.metric(pod, "scores_total", version=promoted[model]) for pod in release.pods(service)
+        ]
+        assert len(served) == 2
+        assert min(served) > 0
+    assert release.pods().keys() == pods
+
+
+def test_uninstalling_keeps_the_data_and_the_secrets(release, values):
+    before, secrets = contents(release), release.secrets()
+    release.uninstall()
+    release.install(values)
+    assert contents(release) == before
+    assert release.secrets() == secrets
+    assert "An insult scores" in release.helm("test", "--logs")
+
+
+def test_a_backup_brings_everything_back_after_the_volumes_are_lost(release, values, tmp_path):
+    before, alerts = contents(release), ask(release, "alerts")
+    follow_the_manual(release, "Backing up", tmp_path)
+    release.uninstall()
+    release.kubectl("delete", "persistentvolumeclaims,secrets", "--all")
+    release.install(values)
+    assert ask(release, "alerts", "--wiki", WIKI) == []
+
+    dump = (tmp_path / "vandalwatch.dump").read_bytes()
+    follow_the_manual(release, "Restoring", tmp_path)
+    release.settle()
+    assert contents(release) == before
+    assert ask(release, "alerts") == alerts
+    assert "An insult scores" in release.helm("test", "--logs")
+
+    (tmp_path / "vandalwatch.dump").write_bytes(dump[: len(dump) // 2])
+    with pytest.raises(AssertionError, match="pg_restore: error"):
+        follow_the_manual(release, "Restoring", tmp_path)
+    assert contents(release) == before
+
+
+def test_tls_can_be_turned_on_beside_the_other_options(release):
+    ingress = {"enabled": True, "host": "vandalwatch.example.org", "className": "none"}
+    release.upgrade({"tls": {"enabled": True}, "autoscaling": {"enabled": True}, "ingress": ingress})
+    release.settle()
+    until(lambda: len(release.get("pods")) == len(release.pods()) + 1)
+    assert "An insult scores" in release.helm("test", "--logs")
+    with pytest.raises(AssertionError, match="is not available"):
+        release.execute(VISITOR, "vandalwatch", "alerts")
+    assert release.sql(
+        "select distinct ssl from pg_stat_ssl join pg_stat_activity using (pid) where client_port > 0"
+    ) == ["t"]
+    (job,) = ask(release, "retrain", WIKI, "--wait")
+    assert job["state"] == "done"
+
+    tls = release.secrets()[f"{NAME}-tls"]
+    release.upgrade({})
+    assert release.secrets()[f"{NAME}-tls"] == tls
+    release.upgrade({"tls": {"extraHosts": ["patrol.example.org", "192.0.2.7"]}})
+    assert {key for key, value in release.secrets()[f"{NAME}-tls"].items() if value == tls[key]} == {
+        "ca.crt",
+        "ca.key",
+    }
