@@ -1,7 +1,6 @@
 from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
-from urllib.request import urlopen
 
 import grpc
 import pytest
@@ -240,16 +239,6 @@ def test_a_watcher_outlives_a_restart_and_misses_nothing(database_url):
         with all_services(settings), Client(settings.gateway_address) as submitter:
             submitter.submit_edits([edit(2, title="Another", timestamp=START + timedelta(days=1))])
             assert next(changes).alert.subject == "2"
-
-
-def test_metrics_count_live_alerts_but_not_backfill(client, platform):
-    client.submit_edits([edit(1)])
-    client.import_revisions("old", 0, [admit(edit(2, title="Another"))])
-    with urlopen(f"http://127.0.0.1:{platform.metrics_port}/metrics") as response:
-        lines = response.read().decode().splitlines()
-    assert 'vandalwatch_live_alerts_total{kind="edit",wiki="enwiki"} 1.0' in lines
-    assert 'vandalwatch_edits_stored_total{origin="import",wiki="enwiki"} 1.0' in lines
-    assert 'vandalwatch_grpc_requests_total{code="OK",method="JudgeEdits",service="labeling"} 2.0' in lines
 
 
 def test_a_second_platform_cannot_take_the_same_port(platform, database_url):

@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import subprocess
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ import pytest
 from support.following import following
 from support.inputs import busy_wiki, edit
 from support.own_wiki import in_use, variant
-from support.processes import eventually
+from support.processes import COMMAND, environment, eventually
 from support.results import assert_same_results, json_lines
 from support.servers import needs_java, torchserve
 from vandalwatch.client import (
@@ -232,3 +233,32 @@ def test_torchserve_gives_the_same_scores(database_url, database, cli, bundles, 
                 == version
             )
             assert client.metric("torchserve_misses_total") > 0
+
+
+@needs_java
+def test_sync_has_torchserve_follow_promotions_and_rollbacks(database_url, database, bundles, tmp_path):
+    (folder := tmp_path / "store").mkdir()
+    default, own = bundles["users"].version, store(database, variant(bundles["users"], offset=0.0))
+    with (
+        torchserve(folder, tmp_path, "--disable-token-auth", "--enable-model-api") as (url, management),
+        following(database_url, torchserve_url=url) as client,
+        subprocess.Popen(
+            [*COMMAND, "models", "sync", "--store", folder, "--management", management],
+            env=environment(gateway_address=client.address),
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as sync,
+    ):
+        try:
+            assert sync.stderr.readline() == f"Registered {default}.\n"
+            client.promote_model("enwiki", own, force=True)
+            assert sync.stderr.readline() == f"Registered {own}.\n"
+            results = client.submit_edits([edit(), edit(wiki="dewiki")])
+            assert [each.report.user_model for each in results] == [own, default]
+            assert client.metric("torchserve_misses_total") == 0
+            client.rollback_model("enwiki")
+            assert sync.stderr.readline() == f"Unregistered {own}.\n"
+            assert [path.stem for path in folder.iterdir()] == [default]
+        finally:
+            sync.terminate()
+    assert sync.returncode == 0

@@ -11,16 +11,16 @@ from subprocess import DEVNULL, PIPE
 import pytest
 
 from support.inputs import ROOT, write_jsonl
-from support.kubernetes import NAME, Release, image_values, namespace, run, storage, until
+from support.kubernetes import NAME, Release, cluster_values, namespace, run, storage, until
 from support.own_wiki import WIKI, own_wiki
 from support.processes import COMMAND
 from support.results import close, json_lines
+from support.visiting import VISIT, VISITOR, put, start_visitor
 
 IMAGE, STAND_IN = os.environ.get("VANDALWATCH_TEST_IMAGE"), os.environ.get("VANDALWATCH_TEST_STAND_IN")
 HISTORY = os.environ.get("VANDALWATCH_TEST_HISTORY")
 DATA = os.environ.get("VANDALWATCH_TEST_DATA")
 DOUBLED = {"diffing": "DiffChanges", "labeling": "JudgeEdits", "scoring": "ScoreUsers"}
-VISITOR, VISIT = "pod/visitor", ("python", "/scripts/visitor.py")
 GATEWAY = f"deployment/{NAME}-gateway"
 # The running platform writes to these all the time.
 RESTLESS = "'replicas', 'followed_wikis', 'schedules'"
@@ -38,11 +38,9 @@ def history():
 @pytest.fixture(scope="module")
 def values():
     with storage(IMAGE, volumes=4) as storage_class:
-        server = {"storage": {"className": storage_class}} | (
-            {"image": image_values(STAND_IN)} if STAND_IN else {}
-        )
-        sources = ["http://visitor:8080/pellam/w/api.php"]
-        yield {"image": image_values(IMAGE), "sources": sources, "postgresql": server, "valkey": server}
+        yield cluster_values(IMAGE, STAND_IN, storage_class) | {
+            "sources": ["http://visitor:8080/pellam/w/api.php"]
+        }
 
 
 @pytest.fixture(scope="module")
@@ -60,37 +58,6 @@ def importing(release, history):
     with subprocess.Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True) as process:
         yield process
         process.kill()
-
-
-def start_visitor(release):
-    scripts = Path(__file__).with_name("visitor.py"), ROOT / "tests" / "support" / "wikimedia.py"
-    release.create("ConfigMap", "scripts", data={path.name: path.read_text() for path in scripts})
-    token = {"secretKeyRef": {"name": f"{NAME}-tokens", "key": "admin"}}
-    container = {
-        "name": "visitor",
-        "image": IMAGE,
-        "command": [*VISIT, "wiki"],
-        "env": [
-            {"name": "VANDALWATCH_TOKEN", "valueFrom": token},
-            {"name": "VANDALWATCH_GATEWAY_ADDRESS", "value": f"{NAME}-gateway.{release.name}.svc:50051"},
-        ],
-        "volumeMounts": [{"name": "scripts", "mountPath": "/scripts"}],
-        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-    }
-    spec = {
-        "containers": [container],
-        "volumes": [{"name": "scripts", "configMap": {"name": "scripts"}}],
-        "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-        "enableServiceLinks": False,
-        "terminationGracePeriodSeconds": 0,
-    }
-    release.create("Pod", "visitor", spec=spec)
-    release.kubectl("wait", VISITOR, "--for=condition=Ready", "--timeout=300s")
-
-
-def put(release, path):
-    release.kubectl("cp", path.absolute(), f"visitor:/tmp/{path.name}")
-    return f"/tmp/{path.name}"
 
 
 def ask(release, *arguments):
@@ -150,7 +117,7 @@ def test_it_installs_into_a_restricted_namespace_and_passes_helm_test(release, v
 
 
 def test_it_follows_its_source_and_refuses_a_wrong_token(release):
-    start_visitor(release)
+    start_visitor(release, IMAGE)
     (alert,) = until(lambda: ask(release, "alerts", "--kind", "edit"))
     assert (alert["wiki"], alert["subject"], alert["backfill"]) == ("pellam", "1", False)
     with pytest.raises(AssertionError, match="the token is missing or wrong"):

@@ -32,9 +32,15 @@ def until(condition):
     return result
 
 
-def image_values(image):
-    repository, _, tag = image.rpartition(":")
-    return {"repository": repository, "tag": tag}
+def cluster_values(image, stand_in, storage_class):
+    """What the chart must be told of this cluster."""
+
+    def named(reference):
+        repository, _, tag = reference.rpartition(":")
+        return {"image": {"repository": repository, "tag": tag}}
+
+    server = {"storage": {"className": storage_class}} | (named(stand_in) if stand_in else {})
+    return named(image) | {"postgresql": server, "valkey": server}
 
 
 class Namespace:

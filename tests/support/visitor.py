@@ -1,18 +1,23 @@
-"""What the cluster tests run in a pod beside the release, as a tool of someone else's would."""
+"""What the cluster tests and benchmarks run in a pod beside the release, as a tool of someone else's would."""
 
 import json
 import select
+import statistics
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
 
 from wikimedia import wikimedia
 
 from vandalwatch.cli import json_lines
 from vandalwatch.cli.terminal import print_json
 from vandalwatch.client import Client, Edit, VandalwatchError
+from vandalwatch.ingestion.files.source import FileSource
 
 
 def insult(wiki, rev_id, user="192.0.2.1"):
@@ -51,6 +56,37 @@ def submit(wiki, first, count):
         for rev_id in range(int(first), int(first) + int(count)):
             (result,) = client.submit_edits([insult(wiki, rev_id, f"Newcomer {rev_id}")])
             print_json([json_lines.edit_line(result.report)])
+
+
+def replay(path, rate, seconds):
+    """Submits the edits of a JSONL file one by one, and prints how long they took."""
+    millis, started = [], time.monotonic()
+    with Client() as client:
+        for number, (revision, raw) in enumerate(
+            islice(FileSource([Path(path)], sys.exit).entries(), int(rate) * int(seconds))
+        ):
+            time.sleep(max(started + number / int(rate) - time.monotonic(), 0))
+            fields = {
+                name: getattr(revision.info, name)
+                for name in ("wiki", "rev_id", "title", "user", "timestamp", "comment")
+            }
+            sent = time.monotonic()
+            client.submit_edits([Edit(**fields, old_text=raw["old_text"], new_text=raw["new_text"])])
+            millis.append(1000 * (time.monotonic() - sent))
+    cuts = statistics.quantiles(millis, n=100)
+    print(f"SubmitEdits: p50 {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms")
+
+
+def flood():
+    """Twelve callers at once, each with a request of 60 MB: two edits that replace all of a page at the limit."""
+    for shape, count in (("Span {} is of {}. ", 640_000), ("{}{:.1}\n", 1_750_000)):
+        old, new = (
+            "".join(shape.format(number, word) for number in range(count)) for word in ("wood", "iron")
+        )
+        edits = [replace(insult("flooded", number), old_text=old, new_text=new) for number in (1, 2)]
+        with Client() as client, ThreadPoolExecutor(12) as callers:
+            calls = [callers.submit(client.submit_edits, edits) for _ in range(12)]
+            print(Counter(repr(call.exception() or call.result()[0].error)[:100] for call in calls))
 
 
 def report():
