@@ -64,12 +64,10 @@ def main(image: str, edits: Path, export: Path, stand_in: str | None) -> None:
 
         @contextmanager
         def growth() -> Iterator[None]:
-            count, size = stored()
+            start = stored()
             yield
-            new_count, new_size = stored()
-            print(
-                f"{new_count - count:,} edits, of {(new_size - size) / (new_count - count):,.0f} stored bytes each"
-            )
+            new, grown = (after - before for after, before in zip(stored(), start, strict=True))
+            print(f"{new:,} edits, of {grown / new:,.0f} stored bytes each")
 
         with measured(release, "Idle"):
             time.sleep(30)

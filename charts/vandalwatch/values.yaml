@@ -16,27 +16,27 @@ services:
   gateway:
     replicas: 1
     maxReplicas: 3
-    resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {cpu: 2, memory: 1536Mi}}
+    resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {cpu: 2, memory: 4Gi}}
   ingestion:
     replicas: 1
     maxReplicas: 3
-    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {cpu: 2, memory: 2Gi}}
+    resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {cpu: 2, memory: 4Gi}}
   diffing:
     replicas: 1
     maxReplicas: 6
-    resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {cpu: 2, memory: 2Gi}}
+    resources: {requests: {cpu: 50m, memory: 192Mi}, limits: {cpu: 2, memory: 4Gi}}
   labeling:
     replicas: 1
     maxReplicas: 6
-    resources: {requests: {cpu: 100m, memory: 320Mi}, limits: {cpu: 2, memory: 1Gi}}
+    resources: {requests: {cpu: 100m, memory: 384Mi}, limits: {cpu: 2, memory: 2Gi}}
   scoring:
     replicas: 1
     maxReplicas: 3
-    resources: {requests: {cpu: 100m, memory: 320Mi}, limits: {cpu: 2, memory: 1Gi}}
+    resources: {requests: {cpu: 100m, memory: 448Mi}, limits: {cpu: 2, memory: 1Gi}}
   clustering:
     replicas: 1
     maxReplicas: 1
-    resources: {requests: {cpu: 50m, memory: 192Mi}, limits: {cpu: 2, memory: 2Gi}}
+    resources: {requests: {cpu: 20m, memory: 192Mi}, limits: {cpu: 2, memory: 2Gi}}
   worker:
     replicas: 1
     maxReplicas: 1

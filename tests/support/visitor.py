@@ -1,4 +1,4 @@
-"""What the cluster tests and benchmarks run in a pod beside the release, as a tool of someone else's would."""
+"""What the cluster tests and benchmarks run in a pod beside the release."""
 
 import json
 import select
@@ -9,7 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 from wikimedia import wikimedia
@@ -17,6 +17,7 @@ from wikimedia import wikimedia
 from vandalwatch.cli import json_lines
 from vandalwatch.cli.terminal import print_json
 from vandalwatch.client import Client, Edit, VandalwatchError
+from vandalwatch.ingestion.admission import admit
 from vandalwatch.ingestion.files.source import FileSource
 
 
@@ -78,15 +79,22 @@ def replay(path, rate, seconds):
 
 
 def flood():
-    """Twelve callers at once, each with a request of 60 MB: two edits that replace all of a page at the limit."""
-    for shape, count in (("Span {} is of {}. ", 640_000), ("{}{:.1}\n", 1_750_000)):
-        old, new = (
-            "".join(shape.format(number, word) for number in range(count)) for word in ("wood", "iron")
-        )
-        edits = [replace(insult("flooded", number), old_text=old, new_text=new) for number in (1, 2)]
-        with Client() as client, ThreadPoolExecutor(12) as callers:
-            calls = [callers.submit(client.submit_edits, edits) for _ in range(12)]
-            print(Counter(repr(call.exception() or call.result()[0].error)[:100] for call in calls))
+    """Each of the three calls that bring text, ten times at once, with requests of 60 MB."""
+    rev_ids = count(1)
+    for shape, parts in (("Span {} is of {}. ", 640_000), ("{}{:.1}\n", 1_750_000)):
+        old, new = ("".join(shape.format(part, word) for part in range(parts)) for word in ("wood", "iron"))
+
+        def edits(old=old, new=new):
+            return [replace(insult("flooded", next(rev_ids)), old_text=old, new_text=new) for _ in range(2)]
+
+        with Client() as client, ThreadPoolExecutor(30) as callers:
+            calls = []
+            for number in range(10):
+                calls += [callers.submit(each, edits()) for each in (client.score_edits, client.submit_edits)]
+                calls.append(
+                    callers.submit(client.import_revisions, "flood", 2 * number, map(admit, edits()))
+                )
+            print(Counter(type(call.exception() or call.result()).__name__ for call in calls))
 
 
 def report():

@@ -1,6 +1,7 @@
 """The edit model: a word CRF, two bags of words and a lexicon under calibrated, boosted trees."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from vandalwatch.domain.diffs import Diff
@@ -23,12 +24,18 @@ class _Assessment(NamedTuple):
     score: float
 
 
+@lru_cache(maxsize=2)
+def _reader(lexicon: bytes) -> Reader:
+    """Wikis' own models inherit one lexicon. Sharing its cache of words saves more than each model takes."""
+    return Reader(Lexicon(lexicon))
+
+
 class EditModel:
     def __init__(self, bundle: Bundle) -> None:
         bundle.require_features(FEATURES)
         with bundle.loading():
             parameters = bundle.manifest.parameters
-            self._reader = Reader(Lexicon(bundle.files[LEXICON_FILE]))
+            self._reader = _reader(bundle.files[LEXICON_FILE])
             self._expert = Expert(bundle.files)
             self._own_share = parameters.get("own_share", 0.0)
             self._own = Expert(bundle.files, OWN) if self._own_share else None
