@@ -1,5 +1,6 @@
 """Importing, promoting, rolling back and exporting models while the platform serves."""
 
+import ast
 import io
 import json
 import pickle
@@ -31,6 +32,7 @@ from vandalwatch.ingestion.admission import admit
 from vandalwatch.models.bundle import Bundle, load_bundles
 from vandalwatch.offline import score_revisions
 from vandalwatch.scoring import scorer
+from vandalwatch.scoring.archive import model_archive
 from vandalwatch.store import models, registry, reviews
 
 
@@ -233,6 +235,14 @@ def test_torchserve_gives_the_same_scores(database_url, database, cli, bundles, 
                 == version
             )
             assert client.metric("torchserve_misses_total") > 0
+
+
+def test_the_archive_holds_only_python_that_torchserves_official_image_runs(bundles):
+    with zipfile.ZipFile(io.BytesIO(model_archive(bundles["users"]))) as archive:
+        code = "".join(archive.read(name).decode() for name in archive.namelist() if name.endswith(".py"))
+    nodes = list(ast.walk(ast.parse(code, feature_version=(3, 9))))
+    # What Python 3.9 parses, and then fails on: `zip(strict=True)` and `int | None`.
+    assert not any(isinstance(node, ast.BitOr) or getattr(node, "arg", None) == "strict" for node in nodes)
 
 
 @needs_java

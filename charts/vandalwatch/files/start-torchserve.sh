@@ -16,7 +16,8 @@ SETTINGS
 # Its default is several lines for each request, in files too.
 cat >log4j2.xml <<SETTINGS
 <Configuration><Appenders><Console name="out"/></Appenders>
-<Loggers><Root level="warn"><AppenderRef ref="out"/></Root></Loggers></Configuration>
+<Loggers><Root level="warn"><AppenderRef ref="out"/></Root><Logger name="MODEL_LOG" level="info">
+<RegexFilter regex="Backend received inference.*" onMatch="DENY" onMismatch="NEUTRAL"/></Logger></Loggers></Configuration>
 SETTINGS
 trap exit TERM
 torchserve --start --foreground --no-config-snapshots --disable-token-auth --enable-model-api \

@@ -1,6 +1,7 @@
 """The M-LSTM of Yuan et al. (2017): one LSTM for each aspect of a history, joined by attention.
 
-This file goes into the archive for TorchServe, so it imports nothing of ours.
+This file goes into the archive for TorchServe, so it imports nothing of ours, and runs on the official
+image's Python 3.9 and torch 2.4.
 """
 
 from collections.abc import Mapping, Sequence
@@ -43,7 +44,7 @@ class MLstm(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         """The hidden states by history, step and aspect. What pads a history cannot change its own."""
-        lstms = zip(self.aspects.values(), self._columns, strict=True)
+        lstms = zip(self.aspects.values(), self._columns)
         return torch.stack([lstm(rows.index_select(2, columns))[0] for lstm, columns in lstms], dim=2)
 
     def join(self, hidden: Tensor) -> Joined:
