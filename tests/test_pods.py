@@ -16,7 +16,7 @@ from support.processes import COMMAND, environment, free_ports
 from vandalwatch.client import Client, UnauthenticatedError
 from vandalwatch.domain.errors import SetupError
 from vandalwatch.runtime import server
-from vandalwatch.runtime.settings import Settings
+from vandalwatch.runtime.settings import Settings, load_settings
 from vandalwatch.targets import all_services, one_service
 from vandalwatch.v1.gateway_pb2 import WatchAlertsRequest
 from vandalwatch.v1.gateway_pb2_grpc import GatewayServiceStub
@@ -85,3 +85,16 @@ def test_a_command_beside_a_service_takes_its_token_from_the_tokens_file(databas
             assert client.sources() == []
         with Client(running.address, "a-token-that-is-wrong") as client, pytest.raises(UnauthenticatedError):
             client.sources()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_secret_that_was_made_from_a_file_may_end_in_a_line_break(monkeypatch, ending):
+    secrets = {
+        "database_url": "postgresql://ann:secret@db.example.org/patrol",
+        "broker_url": "redis://:secret@broker.example.org",
+        "token": "invented-token-0001",
+        "torchserve_token": "invented-key",
+    }
+    for name, value in secrets.items():
+        monkeypatch.setenv(f"VANDALWATCH_{name.upper()}", value + ending)
+    assert {name: getattr(load_settings(), name).get_secret_value() for name in secrets} == secrets

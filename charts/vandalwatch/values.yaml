@@ -16,11 +16,11 @@ services:
   gateway:
     replicas: 1
     maxReplicas: 3
-    resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {cpu: 2, memory: 4Gi}}
+    resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {cpu: 2, memory: 3Gi}}
   ingestion:
     replicas: 1
     maxReplicas: 3
-    resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {cpu: 2, memory: 4Gi}}
+    resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {cpu: 2, memory: 2Gi}}
   diffing:
     replicas: 1
     maxReplicas: 6

@@ -47,17 +47,15 @@ def _checked_address(address: str) -> str:
 
 
 def _checked_token(token: SecretStr) -> SecretStr:
-    # A secret that is read from a file often ends in a line break.
-    text = token.get_secret_value().strip()
-    if not TOKEN_PATTERN.fullmatch(text):
+    if not TOKEN_PATTERN.fullmatch(token.get_secret_value()):
         raise ValueError(TOKEN_FORM)
-    return SecretStr(text)
+    return token
 
 
 def _checked_contact(contact: str) -> str:
-    if not re.fullmatch(r"[ -~]+", contact.strip()) or not re.search(r"\S@\S+\.\S|https?://\S", contact):
+    if not re.fullmatch(r"[ -~]+", contact) or not re.search(r"\S@\S+\.\S|https?://\S", contact):
         raise ValueError("must hold an e-mail address or a URL, in ASCII")
-    return contact.strip()
+    return contact
 
 
 def _checked_retention(days: int) -> int:
@@ -76,7 +74,7 @@ def _checked_url(url: str) -> str:
 
 def _checked_broker(url: SecretStr) -> SecretStr:
     # Celery knows Valkey by the name of its protocol.
-    text = re.sub(r"^valkey(s?)://", r"redis\1://", url.get_secret_value().strip())
+    text = re.sub(r"^valkey(s?)://", r"redis\1://", url.get_secret_value())
     if not re.fullmatch(r"rediss?://([^/\s]*@)?([\w.-]+|\[[\w:]+\])(:\d{1,5})?(/\d*)?(\?\S*)?", text):
         raise ValueError("must be a redis://, rediss:// or valkey:// URL")
     return SecretStr(text)
@@ -131,7 +129,10 @@ LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidat
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True, frozen=True)
+    # A secret that is read from a file often ends in a line break.
+    model_config = SettingsConfigDict(
+        env_prefix=_PREFIX, env_ignore_empty=True, frozen=True, str_strip_whitespace=True
+    )
 
     database_url: SecretStr | None = None
     database_wait_seconds: float = Field(default=0, ge=0)
