@@ -235,6 +235,11 @@ def test_the_operators_objects_come_when_the_cluster_knows_them():
     assert monitor["metadata"]["labels"]["release"] == rule["metadata"]["labels"]["release"] == "stack"
     assert monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
     assert monitor["spec"]["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+    scraped = service["spec"]["selector"].items()
+    assert {name for name, pod in pods(objects).items() if scraped <= pod["metadata"]["labels"].items()} == {
+        *SERVICES,
+        WORKER,
+    }
     alerts = {each["alert"]: each for each in walk(rule) if "alert" in each}
     assert "VandalwatchSourceSilent" not in alerts
     assert alerts["VandalwatchScoreDrift"]["annotations"]["runbook_url"] == "https://r#vandalwatchscoredrift"

@@ -14,7 +14,7 @@ from support.inputs import ROOT, write_jsonl
 from support.kubernetes import NAME, Release, cluster_values, namespace, run, storage, until
 from support.own_wiki import WIKI, own_wiki
 from support.processes import COMMAND
-from support.results import close, json_lines
+from support.results import json_lines, roughly
 from support.visiting import VISIT, VISITOR, put, start_visitor
 
 IMAGE, STAND_IN = os.environ.get("VANDALWATCH_TEST_IMAGE"), os.environ.get("VANDALWATCH_TEST_STAND_IN")
@@ -89,14 +89,6 @@ def follow_the_manual(release, heading, folder):
         f'{tool}() {{ command {tool} -n {release.name} "$@"; }}\n' for tool in ("kubectl", "helm")
     )
     run("bash", "-euo", "pipefail", "-c", wrappers + script, cwd=folder)
-
-
-def roughly(value):
-    if isinstance(value, dict):
-        return {key: roughly(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(roughly, value))
-    return close(value) if isinstance(value, float) else value
 
 
 def by_key(lines):

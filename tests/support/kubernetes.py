@@ -2,13 +2,13 @@
 
 import json
 import subprocess
-import time
 import uuid
 from contextlib import contextmanager
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.inputs import ROOT
+from support.processes import eventually
 
 CHART = ROOT / "charts" / "vandalwatch"
 NAME = "vandalwatch"
@@ -25,11 +25,7 @@ def run(*command, given=b"", **options):
 
 
 def until(condition):
-    give_up_at = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < give_up_at, "it never happened"
-        time.sleep(2)
-    return result
+    return eventually(condition, PATIENCE_S, pause_s=2)
 
 
 def cluster_values(image, stand_in, storage_class):

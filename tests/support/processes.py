@@ -18,11 +18,11 @@ _GIVE_UP_S = 120  # Only so that a broken test ends.
 _PORTS = iter(range(10_000 + 200 * (os.getpid() % 110), 32_768))
 
 
-def eventually(condition):
-    give_up_at = time.monotonic() + _GIVE_UP_S
+def eventually(condition, patience_s=_GIVE_UP_S, pause_s=0.05):
+    give_up_at = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < give_up_at, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause_s)
     return result
 
 

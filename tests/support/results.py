@@ -22,8 +22,10 @@ def roughly(value):
     """A record that equals any whose numbers differ from its own only by rounding."""
     if is_dataclass(value):
         return replace(value, **{field.name: roughly(getattr(value, field.name)) for field in fields(value)})
-    if isinstance(value, tuple):
-        return tuple(map(roughly, value))
+    if isinstance(value, dict):
+        return {key: roughly(each) for key, each in value.items()}
+    if isinstance(value, tuple | list):
+        return type(value)(map(roughly, value))
     return close(value) if isinstance(value, float) else value
 
 

@@ -6,8 +6,9 @@
 {{- if not (has (index . 1) (list "postgresql" "valkey")) }}
 {{- $settings := (include (print $.Template.BasePath "/configmap-settings.yaml") $ | fromYaml).data }}
 {{- $_ := set $annotations "checksum/settings" (toJson $settings | sha256sum) }}
-{{- end -}}
-labels: {{ merge (include "vandalwatch.selector" . | fromYaml) $.Values.podLabels | toJson }}
+{{- end }}
+{{- $scraped := dict "vandalwatch/metrics" (hasKey $.Values.services (index . 1) | toString) -}}
+labels: {{ merge (include "vandalwatch.selector" . | fromYaml) $scraped $.Values.podLabels | toJson }}
 annotations: {{ toJson $annotations }}
 {{- end }}
 

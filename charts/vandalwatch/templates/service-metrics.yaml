@@ -1,4 +1,4 @@
-{{- /* Apart from the gateway's Service, which may be exposed. It finds the pods that have a port of this name. */}}
+{{- /* Apart from the gateway's Service, which may be exposed. */}}
 apiVersion: v1
 kind: Service
 metadata:
@@ -8,5 +8,6 @@ spec:
   publishNotReadyAddresses: true
   selector:
     {{- include "vandalwatch.releaseSelector" . | nindent 4 }}
+    vandalwatch/metrics: "true"
   ports:
     - {name: metrics, port: 9090, targetPort: metrics}
