@@ -30,7 +30,7 @@ SETUPS = {
         "settings": {
             "REQUESTS_PER_MINUTE": 6_000_000,
             "RETRAIN_HOURS": 0,
-            "TRUSTED_GROUPS": "bot, $(HOME): x",
+            "TRUSTED_GROUPS": ["bot", "$(HOME): x"],
         },
         "tls": {"enabled": True, "extraHosts": ["patrol.example.org", "192.0.2.7"]},
         "torchserve": {"enabled": True},
@@ -124,7 +124,7 @@ def test_pods_ask_only_for_secrets_that_the_chart_makes_or_the_operator_names(se
 
 
 def test_the_services_accept_the_settings_and_the_tokens(monkeypatch, tmp_path):
-    objects = render(**SETUPS["everything"], tokens={"names": {"ann": "review", "reader": None}})
+    objects = render(**SETUPS["everything"], tokens={"names": {"ann": "review", "reader": "none"}})
     for name, value in objects["ConfigMap"]["settings"]["data"].items():
         assert name.removeprefix("VANDALWATCH_").lower() in Settings.model_fields
         monkeypatch.setenv(name, value)
@@ -165,9 +165,8 @@ def test_an_autoscaler_owns_the_count_of_replicas_and_maintenance_stops_them_all
     assert scaled == {
         name for name, each in rendered("everything")["Deployment"].items() if "replicas" not in each["spec"]
     }
-    stopped = rendered("maintenance")
-    assert {each["spec"]["replicas"] for each in stopped["Deployment"].values()} == {0}
-    assert not stopped.keys() & {"Job", "HorizontalPodAutoscaler"}
+    assert pods(rendered("maintenance")).keys() == {"postgresql", "valkey", "test"}
+    assert "HorizontalPodAutoscaler" not in rendered("maintenance")
 
 
 def connects(objects, caller, called, port):

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.following import following
 from support.inputs import PAGE, edit
 from support.processes import metric
-from vandalwatch.client import Review
+from vandalwatch.client import AlertKind, Review
 from vandalwatch.domain.errors import VandalwatchError
 from vandalwatch.gateway.census import Census
 from vandalwatch.ingestion.admission import admit
@@ -45,7 +46,7 @@ def test_only_live_edits_count_towards_alerts_scores_and_delays(client, platform
         return metric(platform.metrics_port, name, wiki="enwiki", **labels)
 
     client.import_revisions("old", 0, [admit(edit(1, title="Another", user="Of old"))])
-    assert (value("live_alerts_total", kind="edit"), value("edit_score_count")) == (0, None)
+    assert (value("live_alerts_total", kind="edit"), value("edit_score_count")) == (0, 0)
     late = edit(2, timestamp=datetime.now(UTC) - timedelta(minutes=10))
     client.submit_edits([replace(late, old_text=None, new_text=None)])
     for _ in range(2):
@@ -66,6 +67,16 @@ def test_only_live_edits_count_towards_alerts_scores_and_delays(client, platform
         )
         == 2
     )
+
+
+def test_after_a_restart_each_stored_wikis_series_begin_at_zero(client, database_url):
+    client.submit_edits([edit()])
+    with following(database_url, gateway_address="127.0.0.1:0") as restarted:
+        alerts = [restarted.metric("live_alerts_total", wiki="enwiki", kind=kind) for kind in AlertKind]
+        assert (alerts, restarted.metric("edits_stored_total", wiki="enwiki", origin="live")) == (
+            [0, 0, 0],
+            0,
+        )
 
 
 def test_the_census_adds_up_the_wikis_past_the_bound_and_forgets_what_it_cannot_read(

@@ -11,6 +11,7 @@ from importlib.metadata import version
 
 import structlog
 
+from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.errors import SetupError, UnavailableError
 from vandalwatch.models.bundle import load_bundles
 from vandalwatch.runtime.metrics import Metrics
@@ -20,7 +21,7 @@ from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.settings import MAX_PORT, Settings, split_address
 from vandalwatch.runtime.tls import channel_credentials, server_credentials
 from vandalwatch.runtime.tokens import Keyring
-from vandalwatch.store import alerts, models, schema
+from vandalwatch.store import alerts, census, models, schema
 from vandalwatch.store.database import Database
 from vandalwatch.store.embedded import embedded_database
 
@@ -31,6 +32,7 @@ SERVICES = ("diffing", "labeling", "scoring", "clustering", "ingestion", "gatewa
 WORKER = "worker"  # Nothing calls it, and it answers only health checks.
 _METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves both.
 _DATABASE_PAUSE_S = 2
+_RAISES = {"ingestion": AlertKind.EDIT, "scoring": AlertKind.USER, "clustering": AlertKind.GROUP}
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,8 @@ def _started(
         bring_up_to_date(database, settings, replace_models=len(listen) > 1)
         with database.transaction() as transaction:
             cursor = str(alerts.head(transaction))
+            for name in listen.keys() & _RAISES:
+                metrics.expect(_RAISES[name], census.wikis(transaction))
         for name, listeners in listen.items():
             context = Context(settings, database, metrics, keyring, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.

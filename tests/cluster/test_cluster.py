@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+from base64 import b64decode
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
@@ -206,6 +207,27 @@ def test_every_replica_serves_the_models_that_retraining_promotes(release, tmp_p
     assert release.pods().keys() == pods
 
 
+def test_a_token_that_was_withdrawn_or_rotated_stays_so_through_a_rollback(release):
+    def tokens():
+        return {name: b64decode(each).decode() for name, each in release.secrets()[f"{NAME}-tokens"].items()}
+
+    def works(token):
+        command = release.command(VISITOR, "env", f"VANDALWATCH_TOKEN={token}", "vandalwatch", "sources")
+        return subprocess.run(command, stdin=DEVNULL, capture_output=True).returncode == 0
+
+    release.upgrade({"tokens": {"names": {"ann": "review", "ben": "read"}}})
+    before = tokens()
+    release.kubectl("patch", "secret", f"{NAME}-tokens", "--patch", '{"data": {"ben": null}}')
+    release.upgrade({"tokens": {"names": {"ann": "none"}}})
+    after = tokens()
+    assert {name for name in before if before[name] != after.get(name)} == {"ann", "ben", "tokens.txt"}
+    release.helm("rollback", "--wait")
+    assert tokens() == after
+    until(lambda: works(after["ben"]))
+    assert [works(before[name]) for name in ("ann", "ben", "reader")] == [False, False, True]
+    release.upgrade({"tokens": {"names": {"ann": "none", "ben": "none"}}})
+
+
 def test_uninstalling_keeps_the_data_and_the_secrets(release, values):
     before, secrets = contents(release), release.secrets()
     release.uninstall()
@@ -224,6 +246,7 @@ def test_a_backup_brings_everything_back_after_the_volumes_are_lost(release, val
     assert ask(release, "alerts", "--wiki", WIKI) == []
 
     dump = (tmp_path / "vandalwatch.dump").read_bytes()
+    release.kubectl("scale", f"deployment/{NAME}-diffing", "--replicas=2")  # It must not hold maintenance up.
     follow_the_manual(release, "Restoring", tmp_path)
     release.settle()
     assert contents(release) == before
@@ -234,6 +257,17 @@ def test_a_backup_brings_everything_back_after_the_volumes_are_lost(release, val
     with pytest.raises(AssertionError, match="pg_restore: error"):
         follow_the_manual(release, "Restoring", tmp_path)
     assert contents(release) == before
+
+
+def test_the_database_starts_again_with_parameters_that_its_files_depend_on(release):
+    release.upgrade({"postgresql": {"parameters": {"wal_level": "logical"}}})
+    release.settle()
+    release.sql("select pg_create_logical_replication_slot('subscriber', 'pgoutput')")
+    release.kubectl("delete", "pod", f"{NAME}-postgresql-0")
+    release.settle()
+    assert release.sql("select slot_name, pg_drop_replication_slot(slot_name) from pg_replication_slots") == [
+        "subscriber|"
+    ]
 
 
 def test_tls_can_be_turned_on_beside_the_other_options(release):

@@ -9,7 +9,8 @@ if [[ ! -d $PGDATA ]]; then
   sync "$PGDATA/.."
 fi
 chmod 700 "$PGDATA"  # Kubernetes may have opened the volume to the pod's group.
-postgres --single -c exit_on_error=on -c log_min_error_statement=panic postgres >/dev/null \
-  <<<"alter role vandalwatch password '$PASSWORD'"
+# With the server's parameters, or this run would drop a log that is still to be archived.
+postgres --single "$@" -c exit_on_error=on -c log_min_error_statement=panic -c log_statement=none \
+  -c log_min_duration_statement=-1 postgres >/dev/null <<<"alter role vandalwatch password '$PASSWORD'"
 printf '%s\n' 'local all all trust' 'host vandalwatch vandalwatch all scram-sha-256' >/tmp/pg_hba.conf
 exec postgres --listen_addresses='*' --hba_file=/tmp/pg_hba.conf --unix_socket_directories=/tmp "$@"

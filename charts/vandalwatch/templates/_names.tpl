@@ -40,7 +40,7 @@ labels:
 
 {{/* Helm reads a number from a file as a float, and would print 1000000 as 1e+06. */}}
 {{- define "vandalwatch.text" -}}
-{{ if kindIs "string" . }}{{ . }}{{ else }}{{ toJson . }}{{ end }}
+{{ if kindIs "string" . }}{{ . }}{{ else if kindIs "slice" . }}{{ join "," . }}{{ else }}{{ toJson . }}{{ end }}
 {{- end }}
 
 {{/* Those of the optional parts that this release runs, with spaces around each. */}}

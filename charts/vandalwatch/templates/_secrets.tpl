@@ -15,16 +15,26 @@
 {{- toJson $decoded }}
 {{- end }}
 
-{{/* It outlives the release, as the data does. It ends with `data`, to be added to. */}}
+{{/*
+Takes the context, a name, and the data that the Secret should have. It is a hook, written only when that differs.
+So it outlives the release, as the database does, and no rollback brings back a token that was withdrawn.
+*/}}
 {{- define "vandalwatch.secret" -}}
+{{- if ne (toJson (index . 2)) (include "vandalwatch.stored" .) }}
+---
 apiVersion: v1
 kind: Secret
 metadata:
   {{- include "vandalwatch.metadata" . | nindent 2 }}
   annotations:
-    helm.sh/resource-policy: keep
+    helm.sh/hook: pre-install,pre-upgrade
+    helm.sh/hook-delete-policy: before-hook-creation
 type: Opaque
 data:
+  {{- range $key, $value := index . 2 }}
+  {{ quote $key }}: {{ b64enc $value | quote }}
+  {{- end }}
+{{- end }}
 {{- end }}
 
 {{/* Where the password of the bundled postgresql or valkey is. */}}

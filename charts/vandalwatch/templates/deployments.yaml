@@ -1,4 +1,5 @@
-{{- range $service, $own := .Values.services }}
+{{- /* Maintenance removes them. Helm 4 may not set a count of replicas that an autoscaler or a person has changed. */}}
+{{- range $service, $own := ternary dict .Values.services .Values.maintenance }}
 {{- $id := list $ $service $own }}
 {{- $called := ne $service "worker" }}
 ---
@@ -7,9 +8,7 @@ kind: Deployment
 metadata:
   {{- include "vandalwatch.metadata" $id | nindent 2 }}
 spec:
-  {{- if $.Values.maintenance }}
-  replicas: 0
-  {{- else if not (include "vandalwatch.autoscaled" $id) }}
+  {{- if not (include "vandalwatch.autoscaled" $id) }}
   replicas: {{ $own.replicas }}
   {{- end }}
   selector:

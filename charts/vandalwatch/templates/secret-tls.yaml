@@ -20,8 +20,5 @@
 {{- $issued := genSignedCert $name $addresses $names 3650 $authority }}
 {{- $data = mergeOverwrite $data (dict "tls.crt" $issued.Cert "tls.key" $issued.Key "hosts" (join " " $hosts)) }}
 {{- end }}
-{{ include "vandalwatch.secret" (list . "tls") }}
-  {{- range $key, $value := $data }}
-  {{ $key }}: {{ b64enc $value }}
-  {{- end }}
+{{- include "vandalwatch.secret" (list . "tls" $data) }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- if .Values.torchserve.enabled }}
+{{- if and .Values.torchserve.enabled (not .Values.maintenance) }}
 {{- $own := .Values.torchserve }}
 {{- $id := list . "torchserve" $own }}
 apiVersion: apps/v1
@@ -6,7 +6,7 @@ kind: Deployment
 metadata:
   {{- include "vandalwatch.metadata" $id | nindent 2 }}
 spec:
-  replicas: {{ ternary 0 $own.replicas .Values.maintenance }}
+  replicas: {{ $own.replicas }}
   selector:
     matchLabels:
       {{- include "vandalwatch.selector" $id | nindent 6 }}

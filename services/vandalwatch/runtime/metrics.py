@@ -70,11 +70,20 @@ class Metrics:
                 self._wikis.add(name)
             return name if name in self._followed or name in self._wikis else OTHER
 
-    def count_alerts(self, kind: AlertKind, wikis: Iterable[str], raised: Iterable[RaisedAlert]) -> None:
-        """The `wikis` were looked at. Their series begin at zero, or a rate would miss the first alert."""
-        for wiki in map(self.wiki, set(wikis)):
+    def expect(self, kind: AlertKind, wikis: Iterable[str]) -> None:
+        """Begins the wikis' series at zero. A rate misses what a series holds at its first scrape."""
+        for wiki in map(self.wiki, dict.fromkeys(wikis)):
             self._alerts.labels(wiki, kind)
             self._alert_seconds.labels(wiki, kind)
+            if kind is AlertKind.EDIT:
+                self.edits.labels(wiki, "live")
+                self.edit_scores.labels(wiki)
+            elif kind is AlertKind.USER:
+                self.user_scores.labels(wiki)
+
+    def count_alerts(self, kind: AlertKind, wikis: Iterable[str], raised: Iterable[RaisedAlert]) -> None:
+        """The `wikis` were looked at, and may be new."""
+        self.expect(kind, wikis)
         now = datetime.now(UTC)
         for alert in raised:
             labels = self.wiki(alert.wiki), kind

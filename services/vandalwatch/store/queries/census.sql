@@ -1,4 +1,7 @@
--- Each query gives a `value`, and its labels. None reads a number of rows that grows with the stored edits.
+-- name: wikis
+select wiki from stored_wikis
+
+-- Each of the others gives a `value`, and its labels. None reads every edit.
 
 -- name: open_alerts
 select wiki, kind, coalesce(value, 0) as value
