@@ -1,5 +1,6 @@
 """What a service does so that it can live in a pod."""
 
+import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -53,7 +54,7 @@ def test_a_start_waits_for_the_database_if_it_is_told_to(database_url, command):
         assert "cannot reach the database" in impatient.communicate()[1]
         assert impatient.returncode == 1
         stopped.terminate()
-        assert "Traceback" not in stopped.communicate()[1]
+        assert stopped.wait() == (0 if "serve" in command else -signal.SIGTERM)
         connection.execute(f"create database {name}")
         assert any("serving" in line for line in patient.stderr) or patient.wait() == 0
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from vandalwatch.client import Client
 
 app = typer.Typer(no_args_is_help=True, help="See and choose the models of each wiki on a running platform.")
-app.command()(sync)
 
 
 class Name(StrEnum):
@@ -172,6 +171,9 @@ def goal(
     if entry.goal and not entry.goal.result:
         raise VandalwatchError(f"{said}. The goal is stored, and each retraining tries it again")
     _say(entry, f"{wiki}: {said}.", as_json)
+
+
+app.command()(sync)
 
 
 def _share(text: str) -> float:

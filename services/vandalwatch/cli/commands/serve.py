@@ -24,7 +24,10 @@ def serve(
 
     settings = load_settings()
     configure_logs(settings.log_level or "info")
-    with stop.interruptible():
-        await_database(settings)
+    try:
+        with stop.interruptible():
+            await_database(settings)
+    except KeyboardInterrupt:
+        return
     with one_service(service, settings, listen):
         stop.wait()
