@@ -139,9 +139,9 @@ def _started(
         # One replica among many must not change the models under the others.
         bring_up_to_date(database, settings, replace_models=len(listen) > 1)
         with database.transaction() as transaction:
-            cursor = str(alerts.head(transaction))
-            for name in listen.keys() & _RAISES:
-                metrics.expect(_RAISES[name], census.wikis(transaction))
+            cursor, wikis = str(alerts.head(transaction)), census.wikis(transaction)
+        for name in listen.keys() & _RAISES:
+            metrics.expect(_RAISES[name], wikis)
         for name, listeners in listen.items():
             context = Context(settings, database, metrics, keyring, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.

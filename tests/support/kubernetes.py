@@ -5,10 +5,8 @@ import subprocess
 import uuid
 from contextlib import contextmanager
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from support.inputs import ROOT
-from support.processes import eventually
+from support.processes import eventually, samples
 
 CHART = ROOT / "charts" / "vandalwatch"
 NAME = "vandalwatch"
@@ -103,11 +101,8 @@ class Release(Namespace):
         return {each["metadata"]["name"]: each["data"] for each in found}
 
     def metric(self, pod, name, **labels):
-        families = text_string_to_metric_families(self.execute(pod, "python", "-c", _FETCH_METRICS))
-        samples = (sample for family in families for sample in family.samples)
-        return sum(
-            s.value for s in samples if s.name == f"vandalwatch_{name}" and labels.items() <= s.labels.items()
-        )
+        found = samples(self.execute(pod, "python", "-c", _FETCH_METRICS), name)
+        return sum(each.value for each in found if labels.items() <= each.labels.items())
 
     def sql(self, query):
         database = f"statefulset/{NAME}-postgresql"

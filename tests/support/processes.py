@@ -54,9 +54,13 @@ def exposition(port):
         return response.read().decode()
 
 
+def samples(text, name):
+    found = (each for family in text_string_to_metric_families(text) for each in family.samples)
+    return [each for each in found if each.name == f"vandalwatch_{name}"]
+
+
 def metric(port, name, **labels):
-    samples = (each for family in text_string_to_metric_families(exposition(port)) for each in family.samples)
-    return next((s.value for s in samples if (s.name, s.labels) == (f"vandalwatch_{name}", labels)), None)
+    return next((each.value for each in samples(exposition(port), name) if each.labels == labels), None)
 
 
 class Services:

@@ -15,6 +15,7 @@ _ALL = 10_000
 class TorchServeStore:
     def __init__(self, management_url: str, folder: Path) -> None:
         self._url, self._folder = management_url.rstrip("/"), folder
+        self._client = httpx2.Client(timeout=_TIMEOUT_S, trust_env=False)
 
     def align(self, wanted: Collection[str], archive_of: Callable[[str], bytes]) -> Iterator[tuple[str, str]]:
         """Yields what it does, and to which version."""
@@ -31,9 +32,7 @@ class TorchServeStore:
 
     def _ask(self, method: str, path: str, **query: Any) -> Any:
         try:
-            response = httpx2.request(
-                method, f"{self._url}/models{path}", params=query, timeout=_TIMEOUT_S, trust_env=False
-            )
+            response = self._client.request(method, f"{self._url}/models{path}", params=query)
             return response.raise_for_status().json()
         except httpx2.HTTPStatusError as error:
             said = " ".join(error.response.text[:300].split())
