@@ -34,6 +34,7 @@ def _own_environment():
             if name.startswith("VANDALWATCH_") and not name.endswith(("TEST_DATA", "POSTGRES_BIN")):
                 patch.delenv(name)
         patch.setenv("VANDALWATCH_GATEWAY_ADDRESS", "127.0.0.1:0")
+        patch.setenv("VANDALWATCH_HTTP_ADDRESS", "127.0.0.1:0")
         patch.setenv("COLUMNS", "200")
         patch.delenv("FORCE_COLOR", raising=False)
         configure_logs("error")

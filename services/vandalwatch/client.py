@@ -6,7 +6,7 @@
 """
 
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -272,9 +272,11 @@ class Client:
         request = intake.ImportRevisionsRequest(source=source, position=position, revisions=encoded)
         return decode(self._peer.call(self._stub.ImportRevisions, request), BatchReceipt)
 
-    def finish_import(self, source: str, wikis: Iterable[str]) -> ImportState:
+    def finish_import(
+        self, source: str, wikis: Iterable[str], main_pages: Mapping[str, str] | None = None
+    ) -> ImportState:
         """Call it until the state has its totals."""
-        request = intake.FinishImportRequest(source=source, wikis=wikis)
+        request = intake.FinishImportRequest(source=source, wikis=wikis, main_pages=main_pages)
         return decode(self._peer.call(self._stub.FinishImport, request), ImportState)
 
 

@@ -17,7 +17,7 @@ from vandalwatch.models.bundle import load_bundles
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer
 from vandalwatch.runtime.server import Listener, require_safe, serving
-from vandalwatch.runtime.service import Context
+from vandalwatch.runtime.service import Context, Urls
 from vandalwatch.runtime.settings import MAX_PORT, Settings, split_address
 from vandalwatch.runtime.tls import channel_credentials, server_credentials
 from vandalwatch.runtime.tokens import Keyring
@@ -39,6 +39,7 @@ _RAISES = {"ingestion": AlertKind.EDIT, "scoring": AlertKind.USER, "clustering":
 class Running:
     address: str
     metrics_port: int
+    urls: Urls | None  # Only a gateway has them.
     first_cursor: str  # The end of the alert feed before the services began.
     # How this process itself calls the gateway of `all_services`, without TLS.
     inner_address: str
@@ -149,11 +150,12 @@ def _started(
             own_probes = probes if name == front else None
             bound[name] = stack.enter_context(serving(name, service, context, listeners, own_probes))
             metrics.build.labels(name, version("vandalwatch")).set(1)
+        urls = stack.enter_context(service.http) if service.http else None
         host, port = split_address(listen[front][0].address)
         metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
         gc.freeze()  # Else each full collection walks the libraries' million objects, and calls wait.
         log.info("serving metrics", port=metrics_port)
-        yield Running(bound[front][0], metrics_port, cursor, bound[front][-1], keyring.own_token())
+        yield Running(bound[front][0], metrics_port, urls, cursor, bound[front][-1], keyring.own_token())
 
 
 def _metrics_port(settings: Settings, grpc_port: int) -> int:

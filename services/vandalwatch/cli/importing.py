@@ -12,10 +12,11 @@ from typing import TypeVar
 
 from vandalwatch.cli.connecting import PATIENCE_S
 from vandalwatch.cli.reading import Reading
-from vandalwatch.cli.terminal import counted, print_json, print_note
+from vandalwatch.cli.terminal import print_json, print_note
 from vandalwatch.client import Client
 from vandalwatch.domain.errors import UnavailableError
 from vandalwatch.domain.imports import BatchReceipt, Totals
+from vandalwatch.domain.wording import counted
 from vandalwatch.ingestion.batches import batches
 
 _IN_FLIGHT = 3  # One each for the models, the database and the wire.
@@ -92,13 +93,14 @@ class Importer:
                 raise
 
     def _finish(self) -> Totals:
-        most = 0
+        most, reading = 0, self._reading
+        finish = partial(self._client.finish_import, self._source, reading.wikis, reading.source.main_pages)
         while True:
-            state = self._patiently(partial(self._client.finish_import, self._source, self._reading.wikis))
+            state = self._patiently(finish)
             if state.totals:
                 return state.totals
             most = max(most, state.pending_users)
-            self._reading.show("Scoring users", most - state.pending_users, most)
+            reading.show("Scoring users", most - state.pending_users, most)
             time.sleep(_PAUSE_S / 10)
 
     def _patiently(self, call: Callable[[], T]) -> T:

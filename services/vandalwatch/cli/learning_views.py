@@ -6,11 +6,11 @@ from rich.console import Console
 from rich.text import Text
 
 from vandalwatch.cli.tables import print_table, shown
-from vandalwatch.cli.terminal import counted, inert
-from vandalwatch.cli.views import when
+from vandalwatch.cli.terminal import inert
 from vandalwatch.domain.goals import Goal, GoalKind, GoalState
 from vandalwatch.domain.jobs import Job, JobKind, JobState
 from vandalwatch.domain.registry import Comparison, Decision, ModelEntry, Outcome
+from vandalwatch.domain.wording import counted, when
 
 _DECISIONS = {
     Decision.PROMOTED: ("promoted {candidate}", "green"),

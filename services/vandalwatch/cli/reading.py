@@ -7,8 +7,9 @@ from pathlib import Path
 import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from vandalwatch.cli.terminal import console, counted, print_problem
+from vandalwatch.cli.terminal import console, print_problem
 from vandalwatch.domain.edits import Revision
+from vandalwatch.domain.wording import counted
 from vandalwatch.ingestion.files.source import FileSource
 
 _PROBLEMS_SHOWN = 20  # A file in the wrong form has one on every line.

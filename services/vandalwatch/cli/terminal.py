@@ -54,7 +54,3 @@ def print_figures(figures: dict[str, str | float], as_json: bool) -> None:
 
 def _plain(value: Any) -> object:
     return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else asdict(value)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

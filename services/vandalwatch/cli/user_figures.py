@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from rich.console import Console
 
 from vandalwatch.cli.tables import print_table, shown
-from vandalwatch.cli.terminal import counted, inert
+from vandalwatch.cli.terminal import inert
 from vandalwatch.cli.views import print_heading
+from vandalwatch.domain.wording import counted
 from vandalwatch_training.users.group_report import Neighbour, Row
 from vandalwatch_training.users.groupings import BEST_PAIRS
 from vandalwatch_training.users.kinds import ESTABLISHED_EDITS, KindFigures

@@ -8,30 +8,27 @@ from rich.table import Table
 from rich.text import Text
 
 from vandalwatch.cli.highlighting import highlighted
-from vandalwatch.cli.terminal import counted, inert
+from vandalwatch.cli.terminal import inert
 from vandalwatch.domain.alerts import Alert, AlertKind, AlertStatus
-from vandalwatch.domain.blocks import BlockAction
 from vandalwatch.domain.following import SourceState
-from vandalwatch.domain.groups import EvidenceKind, Group
-from vandalwatch.domain.users import EventKind, Influence, SimilarUser, UserEvent, UserReport
+from vandalwatch.domain.groups import Group
+from vandalwatch.domain.users import EventKind, Influence, SimilarUser, UserReport
 from vandalwatch.domain.verdicts import EditReport
+from vandalwatch.domain.wording import (
+    around_evidence,
+    blocking,
+    counted,
+    duration,
+    happening,
+    sequels,
+    standing,
+    when,
+)
 
 _SENTENCES_SHOWN = 3
 _NAMES_SHOWN = 12
 _COMMENT_CHARS = 120
 _EVIDENCE_SHOWN = 4
-_SHARED = {
-    EvidenceKind.PAGE: "edited {}",
-    EvidenceKind.TEXT: "inserted “{}”",
-    EvidenceKind.NAME: "have “{}” in their names",
-    EvidenceKind.NETWORK: "came from {}",
-    EvidenceKind.USER_PAGE: "met on the user pages of {}",
-}
-_BLOCK_VERBS = {
-    BlockAction.BLOCK: "blocked until {}",
-    BlockAction.PARTIAL: "blocked from some pages until {}",
-    BlockAction.UNBLOCK: "unblocked",
-}
 _STATUS_STYLES = {
     AlertStatus.OPEN: "bold yellow",
     AlertStatus.RESOLVED: "green",
@@ -49,16 +46,7 @@ def print_edit(out: Console, report: EditReport, status: AlertStatus | None = No
     if status:
         head.append(f"  {status}", _STATUS_STYLES[status])
     facts = [info.wiki, f"revision {info.rev_id}", when(info.timestamp), f"{verdict.size_change:+,} bytes"]
-    sequels = {
-        "reverted": report.revert and report.revert.timestamp,
-        "author blocked": report.blocked_at,
-        "page deleted": report.deleted_at,
-    }
-    facts += [
-        f"{what} after {_duration((time - info.timestamp).total_seconds())}"
-        for what, time in sequels.items()
-        if time
-    ]
+    facts += sequels(report)
     if report.moved_to:
         facts.append(f"now at {report.moved_to}")
     if report.text_hidden:
@@ -99,16 +87,10 @@ def print_users(out: Console, reports: Iterable[UserReport]) -> None:
 
 def print_standing(out: Console, report: UserReport) -> None:
     """What the wiki itself says of the user."""
-    if editor := report.editor:
-        facts = [f"{report.account} account", *editor.groups]
-        if editor.edit_count is not None:
-            facts.append(counted(editor.edit_count, "edit"))
-        if editor.registered_at:
-            facts.append(f"created {when(editor.registered_at)}")
-        out.print(_facts([*facts, f"as of {when(editor.seen_at)}"]))
+    if report.editor:
+        out.print(_facts(standing(report.editor)))
     for block in report.blocks:
-        what = _BLOCK_VERBS[block.action].format(when(block.until) if block.until else "further notice")
-        out.print(Text(inert(f"{when(block.timestamp)}  {block.target} {what}  {block.reason}")))
+        out.print(Text(inert(f"{when(block.timestamp)}  {block.target} {blocking(block)}  {block.reason}")))
 
 
 def print_events(out: Console, report: UserReport) -> None:
@@ -119,7 +101,7 @@ def print_events(out: Console, report: UserReport) -> None:
         table.add_row(
             _score(scored.user_score),
             when(event.timestamp),
-            Text(_happening(event), "" if edited else "yellow"),
+            Text(happening(event), "" if edited else "yellow"),
             inert(event.title),
             str(event.rev_id),
             _score(event.edit_score) if edited else "",
@@ -130,7 +112,7 @@ def print_events(out: Console, report: UserReport) -> None:
 def print_explanation(out: Console, explanation: Iterable[Influence]) -> None:
     table = _table("Aspect", "Attention", "Log odds", "Moved most by")
     for influence in sorted(explanation, key=lambda each: -abs(each.weight)):
-        events = (f"{when(each.timestamp)} {each.title}: {_happening(each)}" for each in influence.events)
+        events = (f"{when(each.timestamp)} {each.title}: {happening(each)}" for each in influence.events)
         table.add_row(
             inert(influence.aspect),
             "-" if influence.attention is None else f"{influence.attention:.0%}",
@@ -153,11 +135,9 @@ def print_group(out: Console, group: Group, status: AlertStatus | None = None) -
         head.append(f"  {status}", _STATUS_STYLES[status])
     span = f"{when(group.first_time)} to {when(group.last_time)}"
     lines = [head, _facts([group.wiki, f"group {group.id}", span, f"likeness {group.likeness:.2f}"])]
-    for each in group.evidence[:_EVIDENCE_SHOWN]:
-        within = _duration((each.last_time - each.first_time).total_seconds())
-        lines.append(
-            Text(inert(f"{len(each.users)} {_SHARED[each.kind].format(each.value)}, within {within}"))
-        )
+    lines += [
+        Text(inert(each.value.join(around_evidence(each)))) for each in group.evidence[:_EVIDENCE_SHOWN]
+    ]
     if len(group.evidence) > _EVIDENCE_SHOWN:
         lines.append(Text("and more, which --json shows", "dim"))
     _print_entry(out, group.score, group.alert, lines)
@@ -173,17 +153,11 @@ def print_sources(out: Console, states: Iterable[SourceState]) -> None:
         table.add_row(
             Text(inert(each.source)),
             Text(inert(each.wiki or "-")),
-            "-" if lag_s is None else _duration(lag_s),
+            "-" if lag_s is None else duration(lag_s),
             f"{each.waiting:,}",
             Text(inert("; ".join(notes)), "yellow" if each.problem else ""),
         )
     out.print(table)
-
-
-def _happening(event: UserEvent) -> str:
-    if event.kind is EventKind.REVERT:
-        return f"reverted after {_duration(event.delay_s)}"
-    return "repair" if event.repair else "edit"
 
 
 def _evidence(out: Console, report: EditReport) -> Iterator[Text]:
@@ -228,14 +202,3 @@ def _facts(facts: Iterable[str]) -> Text:
 def _some(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
     return inert(", ".join(names[:_NAMES_SHOWN])) + more
-
-
-def when(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M}"
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s"

@@ -62,6 +62,7 @@ class AlertFilter:
     kind: AlertKind | None = None
     status: AlertStatus | None = None
     live_only: bool = False
+    reviewed: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

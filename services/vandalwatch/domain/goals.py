@@ -8,8 +8,12 @@ from typing import NamedTuple, Self
 from vandalwatch.domain.errors import InvalidInputError
 
 # A rate that allows fewer false alerts than this, or a precision of fewer alerts, would rest on luck.
-_LEAST_FALSE_ALERTS, _LEAST_ALERTS = 3, 10
+_LEAST_FALSE_ALERTS, LEAST_ALERTS = 3, 10
 _Z = 1.96  # For a 95% interval.
+
+# Automoderator reverts by itself from 0.975. Tools like it get no score above the cap until a model has shown
+# that precision there, on the wiki's own labelled edits.
+SCORE_CAP, _UNCAPPED_PRECISION = 0.97, 0.975
 
 
 class GoalKind(StrEnum):
@@ -54,6 +58,13 @@ class Tradeoff:
     vandalism: int
     good: int
     steps: tuple[Step, ...]
+    above_cap: Step | None = None  # Also counts the edits that raise no alert, such as trusted editors'.
+
+    @property
+    def lifts_cap(self) -> bool:
+        if not self.above_cap or not (cases := _alerts(self.above_cap)):
+            return False
+        return wilson_interval(self.above_cap.caught / cases, cases)[0] >= _UNCAPPED_PRECISION
 
     def meeting(self, goal: Goal) -> Yield:
         """The threshold that catches most."""
@@ -65,7 +76,7 @@ class Tradeoff:
                 )
             steps = [step for step in self.steps if step.false_alerts <= goal.value * self.good]
         else:
-            steps = [step for step in self.steps if _alerts(step) >= _LEAST_ALERTS]
+            steps = [step for step in self.steps if _alerts(step) >= LEAST_ALERTS]
             steps = [step for step in steps if step.caught >= goal.value * _alerts(step)]
         if not steps:
             raise InvalidInputError(

@@ -1,13 +1,45 @@
 """A person's verdict, which outranks what the wiki did."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from vandalwatch.domain.alerts import Alert, AlertKind
+from vandalwatch.domain.errors import InvalidInputError
+
+
+class Subject(NamedTuple):
+    """`name` is a revision's id, an account's name or a group's id, as in an alert."""
+
+    wiki: str
+    kind: AlertKind
+    name: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Review:
-    """Of one revision or of one account. With `vandalism` None, the reviewer takes their verdict back."""
+    """Of one revision, account or group. With `vandalism` None, the reviewer takes their verdict back."""
 
     wiki: str
     rev_id: int | None = None
     user: str | None = None
+    group: str | None = None
     vandalism: bool | None
+
+    @property
+    def subject(self) -> Subject:
+        names = {AlertKind.EDIT: self.rev_id, AlertKind.USER: self.user, AlertKind.GROUP: self.group}
+        named = [Subject(self.wiki, kind, str(name)) for kind, name in names.items() if name is not None]
+        if len(named) != 1:
+            raise InvalidInputError("a review names either a revision, a user or a group")
+        return named[0]
+
+
+class Vote(NamedTuple):
+    reviewer: str
+    vandalism: bool
+    reviewed_at: datetime
+
+    def answers(self, alert: Alert) -> bool:
+        """A user or a group that is flagged anew needs a new look. As `alerts.filter` in SQL."""
+        return alert.kind is AlertKind.EDIT or not self.reviewed_at < alert.timestamp <= datetime.now(UTC)

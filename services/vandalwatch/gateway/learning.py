@@ -24,8 +24,6 @@ class Learning:
 
     def review(self, given: Sequence[Review], by: str) -> None:
         check_batch_size(given, "reviews")
-        if any((each.rev_id is None) == (each.user is None) for each in given):
-            raise InvalidInputError("a review names either a revision or a user")
         with self._database.transaction() as transaction:
             reviews.save(transaction, given, by)
 

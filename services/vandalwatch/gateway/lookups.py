@@ -35,16 +35,20 @@ class Lookups:
     def user(self, wiki: str, name: str, similar: int) -> UserReport:
         if not 0 <= similar <= MAX_PAGE_SIZE:
             raise InvalidInputError(f"the number of similar users must be from 0 to {MAX_PAGE_SIZE}")
+        found = self.users_named(wiki, name)
+        if len(found) > 1:
+            wikis = ", ".join(user.wiki for user in found[:20])
+            raise InvalidInputError(f"{name!r} edits on several wikis; name one of {wikis}")
+        with self._database.transaction() as transaction:
+            return users.report(transaction, found[0], similar)
+
+    def users_named(self, wiki: str, name: str) -> list[UserKey]:
         with self._database.transaction() as transaction:
             # Addresses of wiki pages write a name's spaces as underscores.
             for spelling in (name, name.replace("_", " ")):
-                wikis = [each for each in users.wikis_with_name(transaction, spelling) if wiki in ("", each)]
-                if len(wikis) > 1:
-                    raise InvalidInputError(
-                        f"{name!r} edits on several wikis; name one of {', '.join(wikis[:20])}"
-                    )
-                if wikis:
-                    return users.report(transaction, UserKey(wikis[0], spelling), similar)
+                wikis = users.wikis_with_name(transaction, spelling)
+                if found := [UserKey(each, spelling) for each in wikis if wiki in ("", each)]:
+                    return found
         raise NotFoundError(f"no edit by {name[:100]!r} is stored" + (f" for {wiki[:100]!r}" if wiki else ""))
 
     def alerts(self, wanted: AlertFilter, order: AlertOrder, page_size: int, page_token: str) -> AlertPage:

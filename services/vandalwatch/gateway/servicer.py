@@ -12,11 +12,14 @@ from vandalwatch.domain.jobs import Job
 from vandalwatch.domain.reviews import Review
 from vandalwatch.gateway import census
 from vandalwatch.gateway.feed import Feed
+from vandalwatch.gateway.judging import Judging
 from vandalwatch.gateway.learning import Learning
 from vandalwatch.gateway.lookups import Lookups
+from vandalwatch.gateway.roles import ROLES
+from vandalwatch.gateway.web.listeners import listening
 from vandalwatch.runtime.peers import Peer
 from vandalwatch.runtime.service import Chore, Context, Service
-from vandalwatch.runtime.tokens import Role, caller_name
+from vandalwatch.runtime.tokens import caller_name
 from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
 from vandalwatch.v1 import (
     alerts_pb2,
@@ -33,20 +36,6 @@ from vandalwatch.v1 import learning_pb2 as learn
 from vandalwatch.v1.ingestion_pb2_grpc import IngestionServiceStub
 
 Call = grpc.ServicerContext
-
-_READING = (
-    "ScoreEdits",
-    "ListAlerts",
-    "WatchAlerts",
-    "GetEdit",
-    "GetUser",
-    "ListGroups",
-    "ListSources",
-    "GetJob",
-    "ListJobs",
-    "ListModels",
-)
-_ROLES = dict.fromkeys(_READING, Role.READ) | {"SubmitReviews": Role.REVIEW}
 
 
 class GatewayServicer(gateway_pb2_grpc.GatewayServiceServicer):
@@ -162,8 +151,10 @@ def _job(job: Job | None) -> jobs_pb2.Job | None:
 
 def build(context: Context) -> Service:
     database, feed = context.database, Feed(context.database, context.stopping)
-    servicer = GatewayServicer(context.peer("ingestion"), Lookups(database), feed, Learning(database))
+    ingestion, lookups, learning = context.peer("ingestion"), Lookups(database), Learning(database)
+    servicer = GatewayServicer(ingestion, lookups, feed, learning)
     register = partial(gateway_pb2_grpc.add_GatewayServiceServicer_to_server, servicer)
     gauges = census.Census(database, context.metrics)
     context.metrics.registry.register(gauges)
-    return Service(register, [Chore(gauges.take, census.PAUSE_S)], _ROLES)
+    http = listening(context, lookups, learning, Judging(ingestion))
+    return Service(register, [Chore(gauges.take, census.PAUSE_S)], ROLES, http)

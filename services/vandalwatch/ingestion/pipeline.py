@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import structlog
@@ -17,9 +17,9 @@ from vandalwatch.domain.users import UserKey
 from vandalwatch.domain.verdicts import EditReport, Verdict, textless
 from vandalwatch.ingestion.batches import batches
 from vandalwatch.ingestion.clients import Clients
-from vandalwatch.ingestion.recording import Judged, Recorded, record, record_facts, record_marked
+from vandalwatch.ingestion.recording import Judged, Recorded, previewed, record, record_facts, record_marked
 from vandalwatch.runtime.metrics import Metrics
-from vandalwatch.store import alerts, edits, facts, replays, sources
+from vandalwatch.store import alerts, edits, facts, replays, sites, sources
 from vandalwatch.store.database import Database
 
 log = structlog.get_logger(__name__)
@@ -33,6 +33,12 @@ class Pipeline:
 
     def score(self, revisions: Sequence[Revision], explain: bool) -> list[EditReport]:
         return [judged.record.report() for judged in self._judge(revisions, explain)]
+
+    def preview(self, revisions: Sequence[Revision]) -> list[EditRecord]:
+        """Stores nothing either, but tells a repair by what is stored of its page."""
+        records = [judged.record for judged in self._judge(revisions)]
+        with self._database.transaction() as transaction:
+            return previewed(transaction, records)
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
         infos = [revision.info for revision in revisions]
@@ -91,9 +97,10 @@ class Pipeline:
         unscored = sum(each.unscored for each in recorded.new)
         return BatchReceipt(len(recorded.new), unscored, tuple(map(describe_clash, recorded.clashes)))
 
-    def finish_import(self, source: str, wikis: Sequence[str]) -> ImportState:
+    def finish_import(self, source: str, wikis: Sequence[str], main_pages: Mapping[str, str]) -> ImportState:
         self.sweep()
         with self._database.transaction() as transaction:
+            sites.save(transaction, {wiki: main_pages.get(wiki, "") for wiki in wikis}, followed=False)
             last_commit = sources.last_commit(transaction, source)
         if pending := self._clients.score_backlog(last_commit):
             return ImportState(pending)

@@ -11,19 +11,28 @@ from vandalwatch.domain.facts import Facts
 from vandalwatch.domain.verdicts import EditReport, EditResult
 from vandalwatch.ingestion.admission import admit, check, check_facts, check_name, prepare
 from vandalwatch.ingestion.clients import Clients
+from vandalwatch.ingestion.live.fetcher import Fetcher
 from vandalwatch.ingestion.live.roster import BEAT_S, Roster
+from vandalwatch.ingestion.live.web import Pacer
 from vandalwatch.ingestion.pipeline import Pipeline
 from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.wire import decode, decode_all, encode, encode_all
 from vandalwatch.v1 import edits_pb2, ingestion_pb2_grpc, verdicts_pb2
 from vandalwatch.v1 import intake_pb2 as pb
+from vandalwatch.v1.ingestion_pb2 import RevisionScore, ScoreRevisionsRequest, ScoreRevisionsResponse
 
 _SWEEP_PAUSE_S = 2.0
 
 
 class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+    def __init__(self, pipeline: Pipeline, fetcher: Fetcher) -> None:
+        self._pipeline, self._fetcher = pipeline, fetcher
+
+    def ScoreRevisions(
+        self, request: ScoreRevisionsRequest, context: grpc.ServicerContext
+    ) -> ScoreRevisionsResponse:
+        scores = self._fetcher.scores(request.wiki, request.rev_ids)
+        return ScoreRevisionsResponse(scores=encode_all(scores, RevisionScore))
 
     def ScoreEdits(
         self, request: pb.ScoreEditsRequest, context: grpc.ServicerContext
@@ -66,9 +75,8 @@ class IngestionServicer(ingestion_pb2_grpc.IngestionServiceServicer):
     def FinishImport(
         self, request: pb.FinishImportRequest, context: grpc.ServicerContext
     ) -> pb.FinishImportResponse:
-        return encode(
-            self._pipeline.finish_import(request.source, list(request.wikis)), pb.FinishImportResponse
-        )
+        state = self._pipeline.finish_import(request.source, list(request.wikis), request.main_pages)
+        return encode(state, pb.FinishImportResponse)
 
 
 def _each_answered(
@@ -93,9 +101,11 @@ def _each_answered(
 
 def build(context: Context) -> Service:
     pipeline = Pipeline(context.database, Clients(context), context.metrics)
-    register = partial(ingestion_pb2_grpc.add_IngestionServiceServicer_to_server, IngestionServicer(pipeline))
+    pacers = {source.host: Pacer(context.settings.requests_per_minute) for source in context.settings.sources}
+    servicer = IngestionServicer(pipeline, Fetcher(pipeline, pacers, context))
+    register = partial(ingestion_pb2_grpc.add_IngestionServiceServicer_to_server, servicer)
     chores = [Chore(pipeline.sweep, _SWEEP_PAUSE_S)]
     if context.settings.sources:
-        roster = Roster(pipeline, context)
+        roster = Roster(pipeline, pacers, context)
         chores.append(Chore(roster.beat, BEAT_S, roster.leave))
     return Service(register, chores)

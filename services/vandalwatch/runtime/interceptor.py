@@ -12,7 +12,6 @@ import structlog
 from vandalwatch.domain.errors import (
     ForbiddenError,
     InvalidInputError,
-    UnauthenticatedError,
     UnavailableError,
     VandalwatchError,
 )
@@ -20,7 +19,7 @@ from vandalwatch.runtime.gate import LARGE_BYTES, Gate
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, caller_deadline
 from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.statuses import code_of
-from vandalwatch.runtime.tokens import Role, caller_name
+from vandalwatch.runtime.tokens import Role, authorised, caller_name
 
 log = structlog.get_logger(__name__)
 
@@ -49,14 +48,7 @@ class Interceptor(grpc.ServerInterceptor):
 
     def _authorise(self, method: str, token: str) -> None:
         caller, needed = self._keyring.caller(token), self._roles.get(method, Role.ADMIN)
-        if caller is None:
-            raise UnauthenticatedError("the token is missing or wrong; set VANDALWATCH_TOKEN")
-        if caller.role < needed:
-            raise ForbiddenError(
-                f"{method} needs the role {needed.name.lower()}, "
-                f"and the token named {caller.name} has {caller.role.name.lower()}"
-            )
-        caller_name.set(caller.name)
+        caller_name.set(authorised(caller, needed, method).name)
 
     def _unary(
         self,

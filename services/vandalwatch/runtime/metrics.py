@@ -40,6 +40,10 @@ class Metrics:
         self.request_seconds = self._histogram(
             "grpc_request_duration_seconds", "Time to answer a call.", _CALL_SECONDS, "service", "method"
         )
+        self.http_requests = self._counter("http_requests", "HTTP requests answered.", "route", "code")
+        self.http_seconds = self._histogram(
+            "http_request_duration_seconds", "Time to answer an HTTP request.", _CALL_SECONDS, "route"
+        )
         self.pool_in_use = self._gauge("database_pool_in_use", "Connections that are at work.")
         self.pool_waiting = self._gauge("database_pool_waiting", "Transactions that wait for a connection.")
         self.edits = self._counter("edits_stored", "Edits stored for the first time.", "wiki", "origin")

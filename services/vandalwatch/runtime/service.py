@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import grpc
 
@@ -32,8 +34,14 @@ class Chore:
     finish: Callable[[], None] | None = None  # Done once, when the service stops.
 
 
+class Urls(NamedTuple):
+    console: str
+    open_scores: str | None
+
+
 @dataclass(frozen=True)
 class Service:
     register: Callable[[grpc.Server], None] | None  # None if it takes no calls.
     chores: Sequence[Chore] = ()
     roles: Mapping[str, Role] = field(default_factory=dict)  # A method that is not named needs an admin.
+    http: AbstractContextManager[Urls] | None = None  # Serves HTTP for as long as it is entered.

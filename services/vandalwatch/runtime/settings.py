@@ -15,6 +15,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from vandalwatch.domain.errors import SetupError
 from vandalwatch.domain.following import Source, parse_source
+from vandalwatch.domain.links import is_main_page
 from vandalwatch.domain.users import WINDOW_DAYS
 
 T = TypeVar("T")
@@ -109,6 +110,19 @@ def _bot_passwords(lines: str) -> dict[str, BotPassword]:
     return passwords
 
 
+def _main_pages(text: str) -> dict[str, str]:
+    pages = {wiki: url for wiki, _, url in (word.partition("=") for word in _words(text))}
+    if not all(map(is_main_page, pages.values())):
+        raise ValueError("each must be WIKI=URL, as in pellam=https://wiki.example.org/wiki/Main_Page")
+    return pages
+
+
+def _checked_host(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", name):
+        raise ValueError("each must be a host's name, with no scheme, port or wildcard")
+    return name.lower()
+
+
 def _as_value_error(check: Callable[[Any], T]) -> Callable[[Any], T]:
     def checked(value: object) -> T:
         try:
@@ -122,6 +136,8 @@ def _as_value_error(check: Callable[[Any], T]) -> Callable[[Any], T]:
 Address = Annotated[str, AfterValidator(_as_value_error(_checked_address))]
 Sources = Annotated[tuple[Source, ...], NoDecode, BeforeValidator(_as_value_error(_sources))]
 BotPasswords = Annotated[dict[str, BotPassword], NoDecode, BeforeValidator(_as_value_error(_bot_passwords))]
+MainPages = Annotated[dict[str, str], NoDecode, BeforeValidator(_main_pages)]
+HostName = Annotated[str, AfterValidator(_checked_host)]
 Url = Annotated[str, AfterValidator(_checked_url)]
 Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 UserPath = Annotated[Path, BeforeValidator(os.path.expanduser)]
@@ -168,6 +184,12 @@ class Settings(BaseSettings):
     patterns: UserPath | None = None
     torchserve_url: Url | None = None
     torchserve_token: SecretStr | None = None
+
+    http_address: Address | None = None
+    http_hosts: Annotated[tuple[HostName, ...], NoDecode, BeforeValidator(_words)] = ()
+    open_scores_address: Address | None = None
+    score_requests_per_minute: int = Field(default=3000, gt=0)
+    main_pages: MainPages = Field(default_factory=dict, validate_default=False)
 
     gateway_address: Address = "127.0.0.1:50051"
     ingestion_address: Address = "127.0.0.1:50052"

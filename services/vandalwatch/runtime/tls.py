@@ -19,6 +19,15 @@ def server_credentials(settings: Settings) -> grpc.ServerCredentials | None:
     return grpc.dynamic_ssl_server_credentials(pair.value(), pair.value)
 
 
+def https_context(settings: Settings) -> ssl.SSLContext | None:
+    if settings.tls_cert is None or settings.tls_key is None:
+        return None
+    current = Watched(_read_context, settings.tls_cert, settings.tls_key)
+    context = current.value()
+    context.sni_callback = lambda connection, *_: setattr(connection, "context", current.value())
+    return context
+
+
 def channel_credentials(settings: Settings) -> grpc.ChannelCredentials | None:
     if settings.tls_ca:
         return grpc.ssl_channel_credentials(Watched(_read_authorities, settings.tls_ca).value())
@@ -26,12 +35,17 @@ def channel_credentials(settings: Settings) -> grpc.ChannelCredentials | None:
 
 
 def _read_pair(certificate: Path, key: Path) -> grpc.ServerCertificateConfiguration:
-    # gRPC would only fail each handshake, and not say why.
+    _read_context(certificate, key)  # gRPC would only fail each handshake, and not say why.
+    return grpc.ssl_server_certificate_configuration([(key.read_bytes(), certificate.read_bytes())])
+
+
+def _read_context(certificate: Path, key: Path) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+        context.load_cert_chain(certificate, key, password="")
     except ssl.SSLError as error:
         raise SetupError(f"{certificate} and {key} are not a certificate and its plain key in PEM") from error
-    return grpc.ssl_server_certificate_configuration([(key.read_bytes(), certificate.read_bytes())])
+    return context
 
 
 def _read_authorities(path: Path) -> bytes:

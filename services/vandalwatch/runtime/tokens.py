@@ -2,16 +2,18 @@
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-from vandalwatch.domain.errors import SetupError
+from vandalwatch.domain.errors import ForbiddenError, SetupError, UnauthenticatedError
 from vandalwatch.runtime.settings import TOKEN_FORM, TOKEN_PATTERN, Settings
 from vandalwatch.runtime.watched import Watched
 
 SERVICES_NAME = "services"  # The token with which the services call each other.
+ANYONE = "anyone"  # The caller, where there are no tokens.
 
 # The name of the token of the call that this thread serves.
 caller_name: ContextVar[str] = ContextVar("caller_name")
@@ -31,6 +33,17 @@ class Caller:
     role: Role
 
 
+def authorised(caller: Caller | None, needed: Role, method: str) -> Caller:
+    if caller is None:
+        raise UnauthenticatedError("the token is missing or wrong; set VANDALWATCH_TOKEN")
+    if caller.role < needed:
+        raise ForbiddenError(
+            f"{method} needs the role {needed.name.lower()}, "
+            f"and the token named {caller.name} has {caller.role.name.lower()}"
+        )
+    return caller
+
+
 class Keyring:
     def __init__(self, settings: Settings, one_process: bool = False) -> None:
         """Services in `one_process` share a token that nobody else ever sees."""
@@ -43,11 +56,14 @@ class Keyring:
 
     def caller(self, token: str) -> Caller | None:
         if not self.guarded:
-            return Caller("anyone", Role.ADMIN)
+            return Caller(ANYONE, Role.ADMIN)
+        wanted = _digest(token)  # Comparing digests tells a stopwatch nothing.
+        return self.holder(lambda each: _digest(each) == wanted)
+
+    def holder(self, fits: Callable[[str], bool]) -> Caller | None:
+        """Of the token that fits. The file has the last word on a token's role."""
         own = {each: Caller(SERVICES_NAME, Role.ADMIN) for each in (self._shared, self._private) if each}
-        # The file has the last word on a token's role. Comparing digests tells a stopwatch nothing.
-        wanted = _digest(token)
-        return next((who for each, who in (own | self._tokens()).items() if _digest(each) == wanted), None)
+        return next((who for each, who in (own | self._tokens()).items() if fits(each)), None)
 
     def own_token(self) -> str | None:
         """What we send. Of two in the file it is the first, so that the next can be listed ahead of use."""

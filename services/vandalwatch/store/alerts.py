@@ -109,11 +109,21 @@ def save_for_groups(
 def page(
     transaction: Transaction, wanted: AlertFilter, order: AlertOrder, after_id: int | None, limit: int
 ) -> list[Alert]:
-    sql = query("alerts.list").format(filter=query("alerts.filter"), key=_SORT_KEYS[order])
+    sql = _filtered("alerts.list", key=_SORT_KEYS[order])
     rows = transaction.connection.execute(
         sql, {**asdict(wanted), "after_id": after_id, "limit": limit}
     ).fetchall()
     return _alerts(transaction, rows)
+
+
+def count(transaction: Transaction, wanted: AlertFilter, limit: int) -> int:
+    sql = _filtered("alerts.count")
+    (row,) = transaction.connection.execute(sql, {**asdict(wanted), "limit": limit})
+    return int(row["count"])
+
+
+def by_id(transaction: Transaction, alert_id: int) -> list[Alert]:
+    return _alerts(transaction, transaction.rows("alerts.by_id", id=alert_id))
 
 
 def head(transaction: Transaction) -> int:
@@ -122,7 +132,7 @@ def head(transaction: Transaction) -> int:
 
 
 def changes(transaction: Transaction, wanted: AlertFilter, after: int, until: int) -> list[AlertChange]:
-    sql = query("alerts.changes").format(filter=query("alerts.filter"))
+    sql = _filtered("alerts.changes")
     rows = transaction.connection.execute(sql, {**asdict(wanted), "after": after, "until": until}).fetchall()
     alerts = _alerts(transaction, rows)
     return [
@@ -132,6 +142,11 @@ def changes(transaction: Transaction, wanted: AlertFilter, after: int, until: in
 
 def totals(transaction: Transaction, wikis: Iterable[str]) -> Totals:
     return Totals(**transaction.rows("alerts.totals", wikis=list(wikis))[0])
+
+
+def _filtered(name: str, **parts: str) -> str:
+    wanted = query("alerts.filter").format(verdicts=query("alerts.verdicts"))
+    return query(name).format(filter=wanted, standing=query("alerts.standing"), **parts)
 
 
 def _save(transaction: Transaction, rows: list[Row]) -> list[RaisedAlert]:

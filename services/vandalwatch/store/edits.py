@@ -87,6 +87,11 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
     transaction.run("edits.save_diffs", rows=as_json(rows))
 
 
+def diffs(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, Diff]:
+    rows = transaction.rows("edits.diffs", keys=_keys(keys))
+    return {EditKey(row["wiki"], row["rev_id"]): unpack_diff(row["diff"]) for row in rows}
+
+
 def unpack_diff(packed: bytes) -> Diff:
     return _diff_codec().validate_json(zlib.decompress(packed))
 

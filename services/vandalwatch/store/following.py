@@ -43,6 +43,11 @@ def claim(transaction: Transaction, source: Source, wiki: str, start: datetime) 
     return Checkpoint(row["started_at"], row["position"], topics)
 
 
+def source_of(transaction: Transaction, wiki: str) -> str:
+    """Empty if the wiki has never been followed."""
+    return next((row["source"] for row in transaction.rows("following.holder", wiki=wiki)), "")
+
+
 def advance(
     transaction: Transaction, wikis: Collection[str], position: datetime, topics: Mapping[str, datetime]
 ) -> None:

@@ -30,9 +30,9 @@ def apply(transaction: Transaction, wiki: str, name: str) -> None:
         transaction.run("goals.apply", wiki=wiki, name=name, threshold=now.result and now.result.threshold)
 
 
-def tradeoff(transaction: Transaction, wiki: str, name: str) -> Tradeoff | None:
-    """Of the model in use."""
-    rows = transaction.rows("goals.tradeoff", wiki=wiki, name=name)
+def tradeoff(transaction: Transaction, wiki: str, name: str, version: str | None = None) -> Tradeoff | None:
+    """Of the model in use, unless a version is named."""
+    rows = transaction.rows("goals.tradeoff", wiki=wiki, name=name, version=version)
     return _codec().validate_python(rows[0]["tradeoff"]) if rows else None
 
 

@@ -6,8 +6,10 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
+from vandalwatch.domain.users import UserEvent, UserKey
 from vandalwatch.domain.verdicts import SOUND_SCORE
 from vandalwatch.store.database import Transaction, as_json
+from vandalwatch.store.events import event_of
 
 
 def mark(transaction: Transaction, wikis: Iterable[str]) -> None:
@@ -47,6 +49,19 @@ def of_wiki(transaction: Transaction, wiki: str) -> list[Group]:
 def by_id(transaction: Transaction, ids: Sequence[str]) -> dict[str, Group]:
     rows = transaction.rows("groups.by_id", ids=ids) if ids else []
     return {group.id: group for group in _codec().validate_python(rows)}
+
+
+def of_user(transaction: Transaction, user: UserKey) -> list[Group]:
+    return _codec().validate_python(transaction.rows("groups.of_user", **user._asdict()))
+
+
+def edits(transaction: Transaction, group: Group, members: int, each: int) -> dict[str, list[UserEvent]]:
+    """So many edits of so many members, those to shared pages first. Both are in order of time."""
+    rows = transaction.run("groups.edits", id=group.id, members=members, each=each)
+    found: dict[str, list[UserEvent]] = {}
+    for row in rows:
+        found.setdefault(row["user_name"], []).append(event_of(row))
+    return found
 
 
 def replace(transaction: Transaction, before: Sequence[Group], after: Sequence[Group]) -> None:

@@ -4,27 +4,29 @@ from collections.abc import Iterable
 
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.errors import NotFoundError
-from vandalwatch.domain.reviews import Review
+from vandalwatch.domain.reviews import Review, Subject, Vote
 from vandalwatch.store.database import Transaction, as_json
+
+_NOUNS = {AlertKind.EDIT: "revision", AlertKind.USER: "edit by", AlertKind.GROUP: "group"}
 
 
 def save(transaction: Transaction, reviews: Iterable[Review], reviewer: str) -> None:
     """Of two on one subject, the later counts."""
-    latest = {
-        (each.wiki, each.rev_id, each.user): {
-            "wiki": each.wiki,
-            "kind": AlertKind.EDIT if each.user is None else AlertKind.USER,
-            "subject": str(each.rev_id) if each.user is None else each.user,
-            "rev_id": each.rev_id,
-            "vandalism": each.vandalism,
-        }
-        for each in reviews
-    }
-    rows = as_json(list(latest.values()))
+    latest = {each.subject: each.vandalism for each in reviews}
+    rows = as_json([{**subject._asdict(), "vandalism": vandalism} for subject, vandalism in latest.items()])
     for row in transaction.rows("reviews.unknown", rows=rows):
-        what = "edit by" if row["rev_id"] is None else "revision"
-        raise NotFoundError(f"no {what} {row['subject'][:100]} is stored for {row['wiki'][:100]!r}")
+        raise NotFoundError(
+            f"no {_NOUNS[row['kind']]} {row['name'][:100]} is stored for {row['wiki'][:100]!r}"
+        )
     transaction.run("reviews.save", rows=rows, by=reviewer)
+
+
+def votes(transaction: Transaction, subjects: Iterable[Subject]) -> dict[Subject, list[Vote]]:
+    found: dict[Subject, list[Vote]] = {subject: [] for subject in subjects}
+    for row in transaction.rows("reviews.votes", subjects=as_json([each._asdict() for each in found])):
+        subject = Subject(row["wiki"], AlertKind(row["kind"]), row["subject"])
+        found[subject].append(Vote(row["reviewer"], row["vandalism"], row["reviewed_at"]))
+    return found
 
 
 def majorities(transaction: Transaction, wiki: str, kind: AlertKind) -> dict[str, bool | None]:

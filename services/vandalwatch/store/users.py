@@ -20,7 +20,10 @@ from vandalwatch.domain.users import (
 from vandalwatch.store import blocks
 from vandalwatch.store.database import Transaction, as_json
 from vandalwatch.store.events import event_key, event_of
-from vandalwatch.store.marks import user_keys
+from vandalwatch.store.marks import user_keys, user_of
+
+# Each takes 6 µs to compare. On a wiki with more users, those that lie nearest on a plane are compared.
+COMPARED_USERS = 5000
 
 
 class State(NamedTuple):
@@ -28,6 +31,13 @@ class State(NamedTuple):
     score: UserScore
     embedding: Sequence[float]
     explanation: Sequence[Influence]
+
+
+class Brief(NamedTuple):
+    score: float
+    explanation: Sequence[Influence]
+    edits: int
+    reverted_edits: int
 
 
 def save_states(transaction: Transaction, states: Iterable[State], model: str) -> None:
@@ -49,11 +59,24 @@ def wikis_with_name(transaction: Transaction, name: str) -> list[str]:
     return [row["wiki"] for row in transaction.rows("users.wikis_with_name", name=name)]
 
 
+def briefs(transaction: Transaction, users: Collection[UserKey]) -> dict[UserKey, Brief]:
+    """Of those who have been scored."""
+    why = _explanation_codec().validate_python
+    return {
+        user_of(row): Brief(row["score"], why(row["explanation"]), row["edits"], row["reverted_edits"])
+        for row in (transaction.rows("users.briefs", users=user_keys(users)) if users else ())
+    }
+
+
 def report(transaction: Transaction, user: UserKey, similar: int) -> UserReport:
     """With so many of the users who behave most alike."""
     (summary,) = transaction.rows("users.summary", **user._asdict())
     latest = transaction.rows("users.latest_events", **user._asdict(), limit=WINDOW_EVENTS)
-    nearest = transaction.rows("users.similar", **user._asdict(), limit=similar) if similar else []
+    nearest = (
+        transaction.rows("users.similar", **user._asdict(), compared=COMPARED_USERS, limit=similar)
+        if similar
+        else []
+    )
     editor = summary["seen_at"] and Editor(
         user.name,
         summary["seen_at"],

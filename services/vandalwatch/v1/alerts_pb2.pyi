@@ -181,6 +181,7 @@ class AlertFilter(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     LIVE_ONLY_FIELD_NUMBER: _builtins.int
+    REVIEWED_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """Only this wiki."""
     user: _builtins.str
@@ -191,6 +192,10 @@ class AlertFilter(_message.Message):
     """Only this status."""
     live_only: _builtins.bool
     """Leave out backfill."""
+    reviewed: _builtins.bool
+    """Only those that have a reviewer's verdict, or only those that have none. A verdict on a user or a group
+    counts for the alerts before it.
+    """
     def __init__(
         self,
         *,
@@ -199,11 +204,14 @@ class AlertFilter(_message.Message):
         kind: Global___AlertKind.ValueType = ...,
         status: Global___AlertStatus.ValueType = ...,
         live_only: _builtins.bool = ...,
+        reviewed: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "reviewed", b"reviewed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "live_only", b"live_only", "status", b"status", "user", b"user", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed", "kind", b"kind", "live_only", b"live_only", "reviewed", b"reviewed", "status", b"status", "user", b"user", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__reviewed: _TypeAlias = _typing.Literal["reviewed"]  # noqa: Y015
+    _WhichOneofArgType__reviewed: _TypeAlias = _typing.Literal["_reviewed", b"_reviewed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reviewed) -> _WhichOneofReturnType__reviewed | None: ...
 
 Global___AlertFilter: _TypeAlias = AlertFilter  # noqa: Y015

@@ -25,13 +25,21 @@ _sym_db = _symbol_database.Default()
 from vandalwatch.v1 import intake_pb2 as vandalwatch_dot_v1_dot_intake__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1evandalwatch/v1/ingestion.proto\x12\x0evandalwatch.v1\x1a\x1bvandalwatch/v1/intake.proto2\xb4\x04\n\x10IngestionService\x12S\n\nScoreEdits\x12!.vandalwatch.v1.ScoreEditsRequest\x1a\".vandalwatch.v1.ScoreEditsResponse\x12V\n\x0bSubmitEdits\x12\".vandalwatch.v1.SubmitEditsRequest\x1a#.vandalwatch.v1.SubmitEditsResponse\x12V\n\x0bSubmitFacts\x12\".vandalwatch.v1.SubmitFactsRequest\x1a#.vandalwatch.v1.SubmitFactsResponse\x12\\\n\rGetCheckpoint\x12$.vandalwatch.v1.GetCheckpointRequest\x1a%.vandalwatch.v1.GetCheckpointResponse\x12\x62\n\x0fImportRevisions\x12&.vandalwatch.v1.ImportRevisionsRequest\x1a\'.vandalwatch.v1.ImportRevisionsResponse\x12Y\n\x0c\x46inishImport\x12#.vandalwatch.v1.FinishImportRequest\x1a$.vandalwatch.v1.FinishImportResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1evandalwatch/v1/ingestion.proto\x12\x0evandalwatch.v1\x1a\x1bvandalwatch/v1/intake.proto\"6\n\x15ScoreRevisionsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0f\n\x07rev_ids\x18\x02 \x03(\x03\"G\n\x16ScoreRevisionsResponse\x12-\n\x06scores\x18\x01 \x03(\x0b\x32\x1d.vandalwatch.v1.RevisionScore\"x\n\rRevisionScore\x12\x0e\n\x06rev_id\x18\x01 \x01(\x03\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\r\n\x05model\x18\x03 \x01(\t\x12*\n\x08obstacle\x18\x04 \x01(\x0e\x32\x18.vandalwatch.v1.ObstacleB\x08\n\x06_score*\xbb\x01\n\x08Obstacle\x12\x18\n\x14OBSTACLE_UNSPECIFIED\x10\x00\x12\x14\n\x10OBSTACLE_MISSING\x10\x01\x12\x13\n\x0fOBSTACLE_HIDDEN\x10\x02\x12\x1b\n\x17OBSTACLE_PARENT_MISSING\x10\x03\x12\x1a\n\x16OBSTACLE_PARENT_HIDDEN\x10\x04\x12\x17\n\x13OBSTACLE_UNSCORABLE\x10\x05\x12\x18\n\x14OBSTACLE_UNAVAILABLE\x10\x06\x32\x95\x05\n\x10IngestionService\x12S\n\nScoreEdits\x12!.vandalwatch.v1.ScoreEditsRequest\x1a\".vandalwatch.v1.ScoreEditsResponse\x12V\n\x0bSubmitEdits\x12\".vandalwatch.v1.SubmitEditsRequest\x1a#.vandalwatch.v1.SubmitEditsResponse\x12V\n\x0bSubmitFacts\x12\".vandalwatch.v1.SubmitFactsRequest\x1a#.vandalwatch.v1.SubmitFactsResponse\x12\\\n\rGetCheckpoint\x12$.vandalwatch.v1.GetCheckpointRequest\x1a%.vandalwatch.v1.GetCheckpointResponse\x12\x62\n\x0fImportRevisions\x12&.vandalwatch.v1.ImportRevisionsRequest\x1a\'.vandalwatch.v1.ImportRevisionsResponse\x12Y\n\x0c\x46inishImport\x12#.vandalwatch.v1.FinishImportRequest\x1a$.vandalwatch.v1.FinishImportResponse\x12_\n\x0eScoreRevisions\x12%.vandalwatch.v1.ScoreRevisionsRequest\x1a&.vandalwatch.v1.ScoreRevisionsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.ingestion_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_INGESTIONSERVICE']._serialized_start=80
-  _globals['_INGESTIONSERVICE']._serialized_end=644
+  _globals['_OBSTACLE']._serialized_start=331
+  _globals['_OBSTACLE']._serialized_end=518
+  _globals['_SCOREREVISIONSREQUEST']._serialized_start=79
+  _globals['_SCOREREVISIONSREQUEST']._serialized_end=133
+  _globals['_SCOREREVISIONSRESPONSE']._serialized_start=135
+  _globals['_SCOREREVISIONSRESPONSE']._serialized_end=206
+  _globals['_REVISIONSCORE']._serialized_start=208
+  _globals['_REVISIONSCORE']._serialized_end=328
+  _globals['_INGESTIONSERVICE']._serialized_start=521
+  _globals['_INGESTIONSERVICE']._serialized_end=1182
 # @@protoc_insertion_point(module_scope)

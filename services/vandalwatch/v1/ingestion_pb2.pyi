@@ -3,6 +3,146 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+import builtins as _builtins
+import sys
+import typing as _typing
+
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Obstacle:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ObstacleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Obstacle.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OBSTACLE_UNSPECIFIED: _Obstacle.ValueType  # 0
+    """It has one."""
+    OBSTACLE_MISSING: _Obstacle.ValueType  # 1
+    """The wiki does not have it, or has deleted its page."""
+    OBSTACLE_HIDDEN: _Obstacle.ValueType  # 2
+    """The wiki hides its text."""
+    OBSTACLE_PARENT_MISSING: _Obstacle.ValueType  # 3
+    """The wiki does not have its parent."""
+    OBSTACLE_PARENT_HIDDEN: _Obstacle.ValueType  # 4
+    """The wiki hides its parent's text."""
+    OBSTACLE_UNSCORABLE: _Obstacle.ValueType  # 5
+    """It has no text, or one that cannot be judged."""
+    OBSTACLE_UNAVAILABLE: _Obstacle.ValueType  # 6
+    """The wiki could not be asked for it just now."""
+
+class Obstacle(_Obstacle, metaclass=_ObstacleEnumTypeWrapper):
+    """Why a revision has no score."""
+
+OBSTACLE_UNSPECIFIED: Obstacle.ValueType  # 0
+"""It has one."""
+OBSTACLE_MISSING: Obstacle.ValueType  # 1
+"""The wiki does not have it, or has deleted its page."""
+OBSTACLE_HIDDEN: Obstacle.ValueType  # 2
+"""The wiki hides its text."""
+OBSTACLE_PARENT_MISSING: Obstacle.ValueType  # 3
+"""The wiki does not have its parent."""
+OBSTACLE_PARENT_HIDDEN: Obstacle.ValueType  # 4
+"""The wiki hides its parent's text."""
+OBSTACLE_UNSCORABLE: Obstacle.ValueType  # 5
+"""It has no text, or one that cannot be judged."""
+OBSTACLE_UNAVAILABLE: Obstacle.ValueType  # 6
+"""The wiki could not be asked for it just now."""
+Global___Obstacle: _TypeAlias = Obstacle  # noqa: Y015
+
+@_typing.final
+class ScoreRevisionsRequest(_message.Message):
+    """Names revisions of one wiki."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WIKI_FIELD_NUMBER: _builtins.int
+    REV_IDS_FIELD_NUMBER: _builtins.int
+    wiki: _builtins.str
+    """The wiki's id."""
+    @_builtins.property
+    def rev_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """At most 50."""
+
+    def __init__(
+        self,
+        *,
+        wiki: _builtins.str = ...,
+        rev_ids: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rev_ids", b"rev_ids", "wiki", b"wiki"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreRevisionsRequest: _TypeAlias = ScoreRevisionsRequest  # noqa: Y015
+
+@_typing.final
+class ScoreRevisionsResponse(_message.Message):
+    """Their scores."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___RevisionScore]:
+        """One for each, or none if the wiki is not among the sources."""
+
+    def __init__(
+        self,
+        *,
+        scores: _abc.Iterable[Global___RevisionScore] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreRevisionsResponse: _TypeAlias = ScoreRevisionsResponse  # noqa: Y015
+
+@_typing.final
+class RevisionScore(_message.Message):
+    """A revision's bare score."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REV_ID_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    OBSTACLE_FIELD_NUMBER: _builtins.int
+    rev_id: _builtins.int
+    """The revision."""
+    score: _builtins.float
+    """Its edit score, which for a repair is at most the base rate."""
+    model: _builtins.str
+    """The version that gave the score."""
+    obstacle: Global___Obstacle.ValueType
+    """Why there is no score."""
+    def __init__(
+        self,
+        *,
+        rev_id: _builtins.int = ...,
+        score: _builtins.float | None = ...,
+        model: _builtins.str = ...,
+        obstacle: Global___Obstacle.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "score", b"score"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "model", b"model", "obstacle", b"obstacle", "rev_id", b"rev_id", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
+    _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+
+Global___RevisionScore: _TypeAlias = RevisionScore  # noqa: Y015

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from vandalwatch.v1 import ingestion_pb2 as vandalwatch_dot_v1_dot_ingestion__pb2
 from vandalwatch.v1 import intake_pb2 as vandalwatch_dot_v1_dot_intake__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -65,6 +66,11 @@ class IngestionServiceStub:
                 request_serializer=vandalwatch_dot_v1_dot_intake__pb2.FinishImportRequest.SerializeToString,
                 response_deserializer=vandalwatch_dot_v1_dot_intake__pb2.FinishImportResponse.FromString,
                 _registered_method=True)
+        self.ScoreRevisions = channel.unary_unary(
+                '/vandalwatch.v1.IngestionService/ScoreRevisions',
+                request_serializer=vandalwatch_dot_v1_dot_ingestion__pb2.ScoreRevisionsRequest.SerializeToString,
+                response_deserializer=vandalwatch_dot_v1_dot_ingestion__pb2.ScoreRevisionsResponse.FromString,
+                _registered_method=True)
 
 
 class IngestionServiceServicer:
@@ -113,6 +119,13 @@ class IngestionServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ScoreRevisions(self, request, context):
+        """Fetches revisions from a followed wiki, judges them and stores nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_IngestionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -145,6 +158,11 @@ def add_IngestionServiceServicer_to_server(servicer, server):
                     servicer.FinishImport,
                     request_deserializer=vandalwatch_dot_v1_dot_intake__pb2.FinishImportRequest.FromString,
                     response_serializer=vandalwatch_dot_v1_dot_intake__pb2.FinishImportResponse.SerializeToString,
+            ),
+            'ScoreRevisions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ScoreRevisions,
+                    request_deserializer=vandalwatch_dot_v1_dot_ingestion__pb2.ScoreRevisionsRequest.FromString,
+                    response_serializer=vandalwatch_dot_v1_dot_ingestion__pb2.ScoreRevisionsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -310,6 +328,33 @@ class IngestionService:
             '/vandalwatch.v1.IngestionService/FinishImport',
             vandalwatch_dot_v1_dot_intake__pb2.FinishImportRequest.SerializeToString,
             vandalwatch_dot_v1_dot_intake__pb2.FinishImportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreRevisions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vandalwatch.v1.IngestionService/ScoreRevisions',
+            vandalwatch_dot_v1_dot_ingestion__pb2.ScoreRevisionsRequest.SerializeToString,
+            vandalwatch_dot_v1_dot_ingestion__pb2.ScoreRevisionsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from vandalwatch.v1 import ingestion_pb2 as _ingestion_pb2
 from vandalwatch.v1 import intake_pb2 as _intake_pb2
 import abc as _abc_1
 import grpc as _grpc
@@ -28,6 +29,8 @@ class IngestionServiceStub:
     """Judges and stores one batch of an import. Its alerts are backfill."""
     FinishImport: _grpc.UnaryUnaryMultiCallable[_intake_pb2.FinishImportRequest, _intake_pb2.FinishImportResponse]
     """Brings user scores and groups up to date after an import."""
+    ScoreRevisions: _grpc.UnaryUnaryMultiCallable[_ingestion_pb2.ScoreRevisionsRequest, _ingestion_pb2.ScoreRevisionsResponse]
+    """Fetches revisions from a followed wiki, judges them and stores nothing."""
 
 class IngestionServiceServicer(metaclass=_abc_1.ABCMeta):
     """Internal. Has edits judged, and commits them with their reverts and alerts."""
@@ -79,5 +82,13 @@ class IngestionServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _intake_pb2.FinishImportResponse:
         """Brings user scores and groups up to date after an import."""
+
+    @_abc_1.abstractmethod
+    def ScoreRevisions(
+        self,
+        request: _ingestion_pb2.ScoreRevisionsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _ingestion_pb2.ScoreRevisionsResponse:
+        """Fetches revisions from a followed wiki, judges them and stores nothing."""
 
 def add_IngestionServiceServicer_to_server(servicer: IngestionServiceServicer, server: _grpc.Server) -> None: ...

@@ -27,13 +27,15 @@ from vandalwatch.v1 import facts_pb2 as vandalwatch_dot_v1_dot_facts__pb2
 from vandalwatch.v1 import verdicts_pb2 as vandalwatch_dot_v1_dot_verdicts__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bvandalwatch/v1/intake.proto\x12\x0evandalwatch.v1\x1a\x1avandalwatch/v1/edits.proto\x1a\x1avandalwatch/v1/facts.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"I\n\x11ScoreEditsRequest\x12#\n\x05\x65\x64its\x18\x01 \x03(\x0b\x32\x14.vandalwatch.v1.Edit\x12\x0f\n\x07\x65xplain\x18\x02 \x01(\x08\"A\n\x12ScoreEditsResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.EditResult\"9\n\x12SubmitEditsRequest\x12#\n\x05\x65\x64its\x18\x01 \x03(\x0b\x32\x14.vandalwatch.v1.Edit\"B\n\x13SubmitEditsResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.EditResult\":\n\x12SubmitFactsRequest\x12$\n\x05\x66\x61\x63ts\x18\x01 \x01(\x0b\x32\x15.vandalwatch.v1.Facts\"\x15\n\x13SubmitFactsResponse\"&\n\x14GetCheckpointRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\")\n\x15GetCheckpointResponse\x12\x10\n\x08position\x18\x01 \x01(\x03\"g\n\x16ImportRevisionsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08position\x18\x02 \x01(\x03\x12+\n\trevisions\x18\x03 \x03(\x0b\x32\x18.vandalwatch.v1.Revision\"J\n\x17ImportRevisionsResponse\x12\x0b\n\x03new\x18\x01 \x01(\x05\x12\x10\n\x08unscored\x18\x02 \x01(\x05\x12\x10\n\x08problems\x18\x03 \x03(\t\"4\n\x13\x46inishImportRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05wikis\x18\x02 \x03(\t\"U\n\x14\x46inishImportResponse\x12\x15\n\rpending_users\x18\x01 \x01(\x03\x12&\n\x06totals\x18\x02 \x01(\x0b\x32\x16.vandalwatch.v1.Totals\"\\\n\x06Totals\x12\x13\n\x0b\x65\x64it_alerts\x18\x01 \x01(\x03\x12\x18\n\x10open_edit_alerts\x18\x02 \x01(\x03\x12\x13\n\x0buser_alerts\x18\x03 \x01(\x03\x12\x0e\n\x06groups\x18\x04 \x01(\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bvandalwatch/v1/intake.proto\x12\x0evandalwatch.v1\x1a\x1avandalwatch/v1/edits.proto\x1a\x1avandalwatch/v1/facts.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"I\n\x11ScoreEditsRequest\x12#\n\x05\x65\x64its\x18\x01 \x03(\x0b\x32\x14.vandalwatch.v1.Edit\x12\x0f\n\x07\x65xplain\x18\x02 \x01(\x08\"A\n\x12ScoreEditsResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.EditResult\"9\n\x12SubmitEditsRequest\x12#\n\x05\x65\x64its\x18\x01 \x03(\x0b\x32\x14.vandalwatch.v1.Edit\"B\n\x13SubmitEditsResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.EditResult\":\n\x12SubmitFactsRequest\x12$\n\x05\x66\x61\x63ts\x18\x01 \x01(\x0b\x32\x15.vandalwatch.v1.Facts\"\x15\n\x13SubmitFactsResponse\"&\n\x14GetCheckpointRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\")\n\x15GetCheckpointResponse\x12\x10\n\x08position\x18\x01 \x01(\x03\"g\n\x16ImportRevisionsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08position\x18\x02 \x01(\x03\x12+\n\trevisions\x18\x03 \x03(\x0b\x32\x18.vandalwatch.v1.Revision\"J\n\x17ImportRevisionsResponse\x12\x0b\n\x03new\x18\x01 \x01(\x05\x12\x10\n\x08unscored\x18\x02 \x01(\x05\x12\x10\n\x08problems\x18\x03 \x03(\t\"\xae\x01\n\x13\x46inishImportRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05wikis\x18\x02 \x03(\t\x12\x46\n\nmain_pages\x18\x03 \x03(\x0b\x32\x32.vandalwatch.v1.FinishImportRequest.MainPagesEntry\x1a\x30\n\x0eMainPagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"U\n\x14\x46inishImportResponse\x12\x15\n\rpending_users\x18\x01 \x01(\x03\x12&\n\x06totals\x18\x02 \x01(\x0b\x32\x16.vandalwatch.v1.Totals\"\\\n\x06Totals\x12\x13\n\x0b\x65\x64it_alerts\x18\x01 \x01(\x03\x12\x18\n\x10open_edit_alerts\x18\x02 \x01(\x03\x12\x13\n\x0buser_alerts\x18\x03 \x01(\x03\x12\x0e\n\x06groups\x18\x04 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.intake_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_FINISHIMPORTREQUEST_MAINPAGESENTRY']._loaded_options = None
+  _globals['_FINISHIMPORTREQUEST_MAINPAGESENTRY']._serialized_options = b'8\001'
   _globals['_SCOREEDITSREQUEST']._serialized_start=134
   _globals['_SCOREEDITSREQUEST']._serialized_end=207
   _globals['_SCOREEDITSRESPONSE']._serialized_start=209
@@ -54,10 +56,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_IMPORTREVISIONSREQUEST']._serialized_end=672
   _globals['_IMPORTREVISIONSRESPONSE']._serialized_start=674
   _globals['_IMPORTREVISIONSRESPONSE']._serialized_end=748
-  _globals['_FINISHIMPORTREQUEST']._serialized_start=750
-  _globals['_FINISHIMPORTREQUEST']._serialized_end=802
-  _globals['_FINISHIMPORTRESPONSE']._serialized_start=804
-  _globals['_FINISHIMPORTRESPONSE']._serialized_end=889
-  _globals['_TOTALS']._serialized_start=891
-  _globals['_TOTALS']._serialized_end=983
+  _globals['_FINISHIMPORTREQUEST']._serialized_start=751
+  _globals['_FINISHIMPORTREQUEST']._serialized_end=925
+  _globals['_FINISHIMPORTREQUEST_MAINPAGESENTRY']._serialized_start=877
+  _globals['_FINISHIMPORTREQUEST_MAINPAGESENTRY']._serialized_end=925
+  _globals['_FINISHIMPORTRESPONSE']._serialized_start=927
+  _globals['_FINISHIMPORTRESPONSE']._serialized_end=1012
+  _globals['_TOTALS']._serialized_start=1014
+  _globals['_TOTALS']._serialized_end=1106
 # @@protoc_insertion_point(module_scope)

@@ -276,23 +276,49 @@ class FinishImportRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MainPagesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     SOURCE_FIELD_NUMBER: _builtins.int
     WIKIS_FIELD_NUMBER: _builtins.int
+    MAIN_PAGES_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The source that was imported."""
     @_builtins.property
     def wikis(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The wikis that it holds."""
 
+    @_builtins.property
+    def main_pages(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The URL of each one's main page, if the source tells. The console's links are made from it."""
+
     def __init__(
         self,
         *,
         source: _builtins.str = ...,
         wikis: _abc.Iterable[_builtins.str] | None = ...,
+        main_pages: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "wikis", b"wikis"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["main_pages", b"main_pages", "source", b"source", "wikis", b"wikis"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

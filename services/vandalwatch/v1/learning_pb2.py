@@ -26,53 +26,53 @@ from vandalwatch.v1 import jobs_pb2 as vandalwatch_dot_v1_dot_jobs__pb2
 from vandalwatch.v1 import models_pb2 as vandalwatch_dot_v1_dot_models__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dvandalwatch/v1/learning.proto\x12\x0evandalwatch.v1\x1a\x19vandalwatch/v1/jobs.proto\x1a\x1bvandalwatch/v1/models.proto\"x\n\x06Review\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x13\n\x06rev_id\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x11\n\x04user\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x16\n\tvandalism\x18\x04 \x01(\x08H\x02\x88\x01\x01\x42\t\n\x07_rev_idB\x07\n\x05_userB\x0c\n\n_vandalism\"?\n\x14SubmitReviewsRequest\x12\'\n\x07reviews\x18\x01 \x03(\x0b\x32\x16.vandalwatch.v1.Review\"\x17\n\x15SubmitReviewsResponse\"\"\n\x12RetrainWikiRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\"7\n\x13RetrainWikiResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Job\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\x03\"2\n\x0eGetJobResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Job\"F\n\x0fListJobsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"N\n\x10ListJobsResponse\x12!\n\x04jobs\x18\x01 \x03(\x0b\x32\x13.vandalwatch.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"!\n\x11ListModelsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\"@\n\x12ListModelsResponse\x12*\n\x06models\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.ModelEntry\"C\n\x13PromoteModelRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\"8\n\x14PromoteModelResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Job\"2\n\x14RollbackModelRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"B\n\x15RollbackModelResponse\x12)\n\x05model\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.ModelEntry\"%\n\x12\x45xportModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\"%\n\x13\x45xportModelResponse\x12\x0e\n\x06\x62undle\x18\x01 \x01(\x0c\"2\n\x12ImportModelRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0e\n\x06\x62undle\x18\x02 \x01(\x0c\"@\n\x13ImportModelResponse\x12)\n\x05model\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.ModelEntry\"P\n\x0eSetGoalRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x04goal\x18\x03 \x01(\x0b\x32\x14.vandalwatch.v1.Goal\"3\n\x0fSetGoalResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Jobb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dvandalwatch/v1/learning.proto\x12\x0evandalwatch.v1\x1a\x19vandalwatch/v1/jobs.proto\x1a\x1bvandalwatch/v1/models.proto\"\x96\x01\n\x06Review\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x13\n\x06rev_id\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x11\n\x04user\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x16\n\tvandalism\x18\x04 \x01(\x08H\x02\x88\x01\x01\x12\x12\n\x05group\x18\x05 \x01(\tH\x03\x88\x01\x01\x42\t\n\x07_rev_idB\x07\n\x05_userB\x0c\n\n_vandalismB\x08\n\x06_group\"?\n\x14SubmitReviewsRequest\x12\'\n\x07reviews\x18\x01 \x03(\x0b\x32\x16.vandalwatch.v1.Review\"\x17\n\x15SubmitReviewsResponse\"\"\n\x12RetrainWikiRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\"7\n\x13RetrainWikiResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Job\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\x03\"2\n\x0eGetJobResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Job\"F\n\x0fListJobsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"N\n\x10ListJobsResponse\x12!\n\x04jobs\x18\x01 \x03(\x0b\x32\x13.vandalwatch.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"!\n\x11ListModelsRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\"@\n\x12ListModelsResponse\x12*\n\x06models\x18\x01 \x03(\x0b\x32\x1a.vandalwatch.v1.ModelEntry\"C\n\x13PromoteModelRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\"8\n\x14PromoteModelResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Job\"2\n\x14RollbackModelRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"B\n\x15RollbackModelResponse\x12)\n\x05model\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.ModelEntry\"%\n\x12\x45xportModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\"%\n\x13\x45xportModelResponse\x12\x0e\n\x06\x62undle\x18\x01 \x01(\x0c\"2\n\x12ImportModelRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0e\n\x06\x62undle\x18\x02 \x01(\x0c\"@\n\x13ImportModelResponse\x12)\n\x05model\x18\x01 \x01(\x0b\x32\x1a.vandalwatch.v1.ModelEntry\"P\n\x0eSetGoalRequest\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x04goal\x18\x03 \x01(\x0b\x32\x14.vandalwatch.v1.Goal\"3\n\x0fSetGoalResponse\x12 \n\x03job\x18\x01 \x01(\x0b\x32\x13.vandalwatch.v1.Jobb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.learning_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_REVIEW']._serialized_start=105
-  _globals['_REVIEW']._serialized_end=225
-  _globals['_SUBMITREVIEWSREQUEST']._serialized_start=227
-  _globals['_SUBMITREVIEWSREQUEST']._serialized_end=290
-  _globals['_SUBMITREVIEWSRESPONSE']._serialized_start=292
-  _globals['_SUBMITREVIEWSRESPONSE']._serialized_end=315
-  _globals['_RETRAINWIKIREQUEST']._serialized_start=317
-  _globals['_RETRAINWIKIREQUEST']._serialized_end=351
-  _globals['_RETRAINWIKIRESPONSE']._serialized_start=353
-  _globals['_RETRAINWIKIRESPONSE']._serialized_end=408
-  _globals['_GETJOBREQUEST']._serialized_start=410
-  _globals['_GETJOBREQUEST']._serialized_end=437
-  _globals['_GETJOBRESPONSE']._serialized_start=439
-  _globals['_GETJOBRESPONSE']._serialized_end=489
-  _globals['_LISTJOBSREQUEST']._serialized_start=491
-  _globals['_LISTJOBSREQUEST']._serialized_end=561
-  _globals['_LISTJOBSRESPONSE']._serialized_start=563
-  _globals['_LISTJOBSRESPONSE']._serialized_end=641
-  _globals['_LISTMODELSREQUEST']._serialized_start=643
-  _globals['_LISTMODELSREQUEST']._serialized_end=676
-  _globals['_LISTMODELSRESPONSE']._serialized_start=678
-  _globals['_LISTMODELSRESPONSE']._serialized_end=742
-  _globals['_PROMOTEMODELREQUEST']._serialized_start=744
-  _globals['_PROMOTEMODELREQUEST']._serialized_end=811
-  _globals['_PROMOTEMODELRESPONSE']._serialized_start=813
-  _globals['_PROMOTEMODELRESPONSE']._serialized_end=869
-  _globals['_ROLLBACKMODELREQUEST']._serialized_start=871
-  _globals['_ROLLBACKMODELREQUEST']._serialized_end=921
-  _globals['_ROLLBACKMODELRESPONSE']._serialized_start=923
-  _globals['_ROLLBACKMODELRESPONSE']._serialized_end=989
-  _globals['_EXPORTMODELREQUEST']._serialized_start=991
-  _globals['_EXPORTMODELREQUEST']._serialized_end=1028
-  _globals['_EXPORTMODELRESPONSE']._serialized_start=1030
-  _globals['_EXPORTMODELRESPONSE']._serialized_end=1067
-  _globals['_IMPORTMODELREQUEST']._serialized_start=1069
-  _globals['_IMPORTMODELREQUEST']._serialized_end=1119
-  _globals['_IMPORTMODELRESPONSE']._serialized_start=1121
-  _globals['_IMPORTMODELRESPONSE']._serialized_end=1185
-  _globals['_SETGOALREQUEST']._serialized_start=1187
-  _globals['_SETGOALREQUEST']._serialized_end=1267
-  _globals['_SETGOALRESPONSE']._serialized_start=1269
-  _globals['_SETGOALRESPONSE']._serialized_end=1320
+  _globals['_REVIEW']._serialized_start=106
+  _globals['_REVIEW']._serialized_end=256
+  _globals['_SUBMITREVIEWSREQUEST']._serialized_start=258
+  _globals['_SUBMITREVIEWSREQUEST']._serialized_end=321
+  _globals['_SUBMITREVIEWSRESPONSE']._serialized_start=323
+  _globals['_SUBMITREVIEWSRESPONSE']._serialized_end=346
+  _globals['_RETRAINWIKIREQUEST']._serialized_start=348
+  _globals['_RETRAINWIKIREQUEST']._serialized_end=382
+  _globals['_RETRAINWIKIRESPONSE']._serialized_start=384
+  _globals['_RETRAINWIKIRESPONSE']._serialized_end=439
+  _globals['_GETJOBREQUEST']._serialized_start=441
+  _globals['_GETJOBREQUEST']._serialized_end=468
+  _globals['_GETJOBRESPONSE']._serialized_start=470
+  _globals['_GETJOBRESPONSE']._serialized_end=520
+  _globals['_LISTJOBSREQUEST']._serialized_start=522
+  _globals['_LISTJOBSREQUEST']._serialized_end=592
+  _globals['_LISTJOBSRESPONSE']._serialized_start=594
+  _globals['_LISTJOBSRESPONSE']._serialized_end=672
+  _globals['_LISTMODELSREQUEST']._serialized_start=674
+  _globals['_LISTMODELSREQUEST']._serialized_end=707
+  _globals['_LISTMODELSRESPONSE']._serialized_start=709
+  _globals['_LISTMODELSRESPONSE']._serialized_end=773
+  _globals['_PROMOTEMODELREQUEST']._serialized_start=775
+  _globals['_PROMOTEMODELREQUEST']._serialized_end=842
+  _globals['_PROMOTEMODELRESPONSE']._serialized_start=844
+  _globals['_PROMOTEMODELRESPONSE']._serialized_end=900
+  _globals['_ROLLBACKMODELREQUEST']._serialized_start=902
+  _globals['_ROLLBACKMODELREQUEST']._serialized_end=952
+  _globals['_ROLLBACKMODELRESPONSE']._serialized_start=954
+  _globals['_ROLLBACKMODELRESPONSE']._serialized_end=1020
+  _globals['_EXPORTMODELREQUEST']._serialized_start=1022
+  _globals['_EXPORTMODELREQUEST']._serialized_end=1059
+  _globals['_EXPORTMODELRESPONSE']._serialized_start=1061
+  _globals['_EXPORTMODELRESPONSE']._serialized_end=1098
+  _globals['_IMPORTMODELREQUEST']._serialized_start=1100
+  _globals['_IMPORTMODELREQUEST']._serialized_end=1150
+  _globals['_IMPORTMODELRESPONSE']._serialized_start=1152
+  _globals['_IMPORTMODELRESPONSE']._serialized_end=1216
+  _globals['_SETGOALREQUEST']._serialized_start=1218
+  _globals['_SETGOALREQUEST']._serialized_end=1298
+  _globals['_SETGOALRESPONSE']._serialized_start=1300
+  _globals['_SETGOALRESPONSE']._serialized_end=1351
 # @@protoc_insertion_point(module_scope)

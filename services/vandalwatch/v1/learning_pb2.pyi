@@ -22,7 +22,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Review(_message.Message):
-    """A person's verdict on one stored revision or one account. It replaces their earlier one."""
+    """A person's verdict on one stored revision, account or group. It replaces their earlier one."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -30,14 +30,17 @@ class Review(_message.Message):
     REV_ID_FIELD_NUMBER: _builtins.int
     USER_FIELD_NUMBER: _builtins.int
     VANDALISM_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """The wiki's id."""
     rev_id: _builtins.int
-    """Set this or `user`."""
+    """Set this, `user` or `group`."""
     user: _builtins.str
     """An account's name, or an IP address."""
     vandalism: _builtins.bool
     """Unset takes the verdict back."""
+    group: _builtins.str
+    """A group's id. The verdict is on whether its members act together, and labels none of them."""
     def __init__(
         self,
         *,
@@ -45,17 +48,22 @@ class Review(_message.Message):
         rev_id: _builtins.int | None = ...,
         user: _builtins.str | None = ...,
         vandalism: _builtins.bool | None = ...,
+        group: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_rev_id", b"_rev_id", "_user", b"_user", "_vandalism", b"_vandalism", "rev_id", b"rev_id", "user", b"user", "vandalism", b"vandalism"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_rev_id", b"_rev_id", "_user", b"_user", "_vandalism", b"_vandalism", "group", b"group", "rev_id", b"rev_id", "user", b"user", "vandalism", b"vandalism"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rev_id", b"_rev_id", "_user", b"_user", "_vandalism", b"_vandalism", "rev_id", b"rev_id", "user", b"user", "vandalism", b"vandalism", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_group", b"_group", "_rev_id", b"_rev_id", "_user", b"_user", "_vandalism", b"_vandalism", "group", b"group", "rev_id", b"rev_id", "user", b"user", "vandalism", b"vandalism", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__group: _TypeAlias = _typing.Literal["group"]  # noqa: Y015
+    _WhichOneofArgType__group: _TypeAlias = _typing.Literal["_group", b"_group"]  # noqa: Y015
     _WhichOneofReturnType__rev_id: _TypeAlias = _typing.Literal["rev_id"]  # noqa: Y015
     _WhichOneofArgType__rev_id: _TypeAlias = _typing.Literal["_rev_id", b"_rev_id"]  # noqa: Y015
     _WhichOneofReturnType__user: _TypeAlias = _typing.Literal["user"]  # noqa: Y015
     _WhichOneofArgType__user: _TypeAlias = _typing.Literal["_user", b"_user"]  # noqa: Y015
     _WhichOneofReturnType__vandalism: _TypeAlias = _typing.Literal["vandalism"]  # noqa: Y015
     _WhichOneofArgType__vandalism: _TypeAlias = _typing.Literal["_vandalism", b"_vandalism"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__group) -> _WhichOneofReturnType__group | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rev_id) -> _WhichOneofReturnType__rev_id | None: ...
     @_typing.overload

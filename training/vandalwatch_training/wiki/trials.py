@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vandalwatch.domain.errors import TooLittleDataError
-from vandalwatch.domain.goals import GoalState, Step, Tradeoff, Yield, wilson_interval, yield_at
+from vandalwatch.domain.goals import SCORE_CAP, GoalState, Step, Tradeoff, Yield, wilson_interval, yield_at
 from vandalwatch.domain.registry import Comparison
 from vandalwatch.labeling.calibration import Floats
 from vandalwatch_training.measures import FALSE_ALERT_RATE
@@ -50,6 +50,7 @@ class Trial:
             vandalism=int(labels.sum()),
             good=int((~labels).sum()),
             steps=tuple(map(self._step, scores.tolist())),
+            above_cap=_step(SCORE_CAP, labels[self.scores > SCORE_CAP]),
         )
 
     def alerts(self) -> Yield:
@@ -57,8 +58,11 @@ class Trial:
         return yield_at(self._step(self.threshold), int(labels.sum()), int((~labels).sum()))
 
     def _step(self, score: float) -> Step:
-        flagged = self.cases.labels[self.alert_scores >= score]
-        return Step(score, int(flagged.sum()), int((~flagged).sum()))
+        return _step(score, self.cases.labels[self.alert_scores >= score])
+
+
+def _step(score: float, labels: NDArray[np.bool_]) -> Step:
+    return Step(score, int(labels.sum()), int((~labels).sum()))
 
 
 def compare(current: Trial, candidate: Trial) -> Comparison:

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from vandalwatch.cli import options
-from vandalwatch.cli.terminal import console, counted, print_json
+from vandalwatch.cli.terminal import console, print_json
+from vandalwatch.domain.wording import counted
 
 _SHOWN = 10
 

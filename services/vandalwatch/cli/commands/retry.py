@@ -6,7 +6,8 @@ import typer
 
 from vandalwatch.cli import options
 from vandalwatch.cli.connecting import connected
-from vandalwatch.cli.terminal import counted, print_json
+from vandalwatch.cli.terminal import print_json
+from vandalwatch.domain.wording import counted
 
 
 def retry(

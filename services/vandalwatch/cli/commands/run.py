@@ -17,6 +17,7 @@ from vandalwatch.ingestion.batches import BATCH_EDITS
 
 if TYPE_CHECKING:
     from vandalwatch.client import Client
+    from vandalwatch.targets import Running
 
 _SHOWN = {AlertKind.EDIT: 5, AlertKind.USER: 3}
 _GROUPS_SHOWN = 2
@@ -63,7 +64,7 @@ def run(
         all_services(settings, with_worker=not until_done) as running,
         Client(running.inner_address, running.inner_token, tls=False) as client,
     ):
-        print_note(f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}.")
+        _print_addresses(running)
         if settings.sources:
             with stop.interruptible():
                 await_contact(client, settings.sources)
@@ -85,8 +86,23 @@ def run(
                 print_changes(changes, as_json)
         elif not until_done:
             print_note("Running. Try `vandalwatch alerts` in another terminal. Ctrl-C stops.")
+            _print_console(running)  # Again, as the findings may have pushed it off the screen.
             stop.wait()
     reading.exit_if_problems()
+
+
+def _print_addresses(running: "Running") -> None:
+    print_note(f"The gateway listens on {running.address}; metrics are on port {running.metrics_port}.")
+    if running.urls and running.urls.open_scores:
+        print_note(f"Tools can get scores with no token at {running.urls.open_scores}")
+    _print_console(running)
+
+
+def _print_console(running: "Running") -> None:
+    assert running.urls
+    console(stderr=True).print(
+        f"The review console is at {running.urls.console}", style="bold", soft_wrap=True
+    )
 
 
 def _print_findings(client: "Client", wikis: list[str]) -> None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vandalwatch.cli import json_lines, options, views
-from vandalwatch.cli.terminal import console, counted, print_json
+from vandalwatch.cli.terminal import console, print_json
+from vandalwatch.domain.wording import counted
 from vandalwatch.ingestion.batches import BATCH_EDITS
 
 if TYPE_CHECKING:

@@ -33,6 +33,7 @@ class Exported:
     after_gap: bool  # The page's revision before it in the file could not be read.
     hidden: Hidden = NOTHING_HIDDEN
     part: int = 0  # Between two parts of a source, a page may have revisions that are in neither.
+    main_page: str = ""
 
 
 @dataclass
@@ -40,6 +41,7 @@ class _Site:
     wiki: str | None
     lang: str | None
     namespaces: dict[str, int] = field(default_factory=dict)
+    main_page: str = ""
 
 
 def read_export(
@@ -129,7 +131,7 @@ def _open_site(root: Element, wiki: str | None) -> _Site:
 
 def _read_siteinfo(siteinfo: Element, site: _Site) -> None:
     dbname, base = (siteinfo.findtext(f"{{*}}{name}", "").strip() for name in ("dbname", "base"))
-    site.wiki = dbname or wiki_of_url(base) or site.wiki
+    site.wiki, site.main_page = dbname or wiki_of_url(base) or site.wiki, base
     for namespace in siteinfo.iterfind("{*}namespaces/{*}namespace"):
         key = namespace.get("key", "")
         if namespace.text and key.isdecimal():
@@ -171,7 +173,7 @@ def _read_revision(
     digest = int(sha1, 36).to_bytes(21)[1:] if sha1 and _BASE36_SHA1.fullmatch(sha1) else None
     deleted = {_name(child) for child in revision if child.get("deleted") is not None}
     hidden = Hidden(text="text" in deleted, user="contributor" in deleted, comment="comment" in deleted)
-    return Exported(edit, digest, report_here, after_gap, hidden)
+    return Exported(edit, digest, report_here, after_gap, hidden, main_page=site.main_page)
 
 
 def _visible_parts(element: Element) -> dict[str, Element]:

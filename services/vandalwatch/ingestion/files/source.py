@@ -51,6 +51,7 @@ class FileSource:
         self._paths, self._one_history = in_order or self._paths, in_order is not None
         self.total_bytes = sum(path.stat().st_size for path in self._paths)
         self.bytes_read = 0
+        self.main_pages: dict[str, str] = {}  # By wiki, of the exports that have been read.
 
     def fingerprint(self) -> str:
         """Equal for two sources only if they give the same revisions in the same order."""
@@ -88,6 +89,8 @@ class FileSource:
         for number, path in enumerate(self._paths):
             for item, position in self._read(path, self._report):
                 self.bytes_read = max(self.bytes_read, finished_bytes + position)
+                if isinstance(item, Exported) and item.main_page:
+                    self.main_pages[item.edit.wiki] = item.main_page
                 yield (
                     replace(item, part=number)
                     if isinstance(item, Exported) and not self._one_history

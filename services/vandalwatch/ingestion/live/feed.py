@@ -17,7 +17,7 @@ from vandalwatch.ingestion.live.web import Pacer, open_client
 from vandalwatch.ingestion.pipeline import Pipeline
 from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.settings import BotPassword
-from vandalwatch.store import following, refetches
+from vandalwatch.store import following, refetches, sites
 
 log = structlog.get_logger(__name__)
 
@@ -53,10 +53,13 @@ class Feed(ABC):
     def _api(self, url: str, password: BotPassword | None = None) -> ActionApi:
         return ActionApi(url, self._client, self._pacer, self.stop, password)
 
-    def _claim(self, source: Source, wiki: str, site: Site, now: datetime) -> following.Checkpoint:
+    def _claim(
+        self, source: Source, wiki: str, site: Site, now: datetime, main_page: str
+    ) -> following.Checkpoint:
         start = self._context.settings.follow_from or now
         with self._context.database.transaction() as transaction:
             checkpoint = following.claim(transaction, source, wiki, min(start, now))
+            sites.save(transaction, {wiki: main_page}, followed=True)
         self._intakes[wiki] = Intake(
             source.address, wiki, checkpoint.started_at, site, self._pipeline, self._context
         )

@@ -44,7 +44,7 @@ class Polling(Feed):
             (source,), about = self.sources, self._site.about
             self._wiki = source.wiki or about.wiki
             self._position = self._claim(
-                source, self._wiki, self._site, min(about.time, datetime.now(UTC))
+                source, self._wiki, self._site, min(about.time, datetime.now(UTC)), about.main_page
             ).position
         if not self._intakes[self._wiki].resting:
             self._poll()

@@ -43,13 +43,13 @@ def shares(replicas: Mapping[str, Collection[FeedKey]]) -> dict[FeedKey, str]:
 
 
 class Roster:
-    def __init__(self, pipeline: Pipeline, context: Context) -> None:
+    def __init__(self, pipeline: Pipeline, pacers: Mapping[str, Pacer], context: Context) -> None:
         self._pipeline, self._context, self._id = pipeline, context, uuid.uuid4().hex
         sources = sorted(context.settings.sources, key=lambda source: source.address)
         streamed = [source for source in sources if not source.polled]
         feeds = [streamed, *([source] for source in sources if source.polled)]
         self._feeds = {tuple(source.address for source in feed): feed for feed in feeds if feed}
-        self._pacers = {source.host: Pacer(context.settings.requests_per_minute) for source in sources}
+        self._pacers = pacers
         self._followers: dict[FeedKey, Follower] = {}
         self._positions: dict[str, datetime] = {}
         self._warned_at: dict[str, float] = {}

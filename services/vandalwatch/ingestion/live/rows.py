@@ -27,6 +27,9 @@ class RevisionRow(BaseModel):
     userhidden: bool = False
     commenthidden: bool = False
     sha1hidden: bool = False
+    title: str = ""
+    ns: int = 0
+    pageid: int | None = None
 
     @property
     def hidden(self) -> Hidden:
@@ -36,14 +39,6 @@ class RevisionRow(BaseModel):
     @property
     def text(self) -> str | None:
         return None if self.hidden.text or "main" not in self.slots else self.slots["main"].content
-
-
-class ListedRevision(RevisionRow):
-    """With the fields of its page."""
-
-    title: str
-    ns: int
-    pageid: int
 
     def notice(self, wiki: str) -> Notice:
         edit = Edit(
@@ -58,6 +53,14 @@ class ListedRevision(RevisionRow):
             namespace=self.ns,
         )
         return Notice(edit, self.size, self.hidden)
+
+
+class ListedRevision(RevisionRow):
+    """One that we learn of from a list, which must name its page."""
+
+    title: str
+    ns: int
+    pageid: int
 
     @classmethod
     def of_change(cls, row: dict[str, Any]) -> "ListedRevision":

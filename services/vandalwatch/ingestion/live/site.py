@@ -25,6 +25,7 @@ class About(NamedTuple):
     lang: str
     time: datetime
     ids_at_once: int
+    main_page: str
 
 
 @dataclass
@@ -47,9 +48,9 @@ class Site:
     def about(self) -> About:
         return self._ask_about()
 
-    def revisions(self, rev_ids: Collection[int], with_text: bool) -> Fetched:
+    def revisions(self, rev_ids: Collection[int], with_text: bool, fetched: Fetched | None = None) -> Fetched:
         # In another order each time, so that the same ones are not always skipped.
-        fetched, wanted = Fetched(), random.sample(list(rev_ids), len(rev_ids))
+        fetched, wanted = fetched or Fetched(), random.sample(list(rev_ids), len(rev_ids))
         for start in range(0, len(wanted), self.about.ids_at_once):
             self._fetch(wanted[start : start + self.about.ids_at_once], with_text, fetched)
         return fetched
@@ -88,6 +89,7 @@ class Site:
                 general["lang"],
                 datetime.fromisoformat(general["time"]),
                 _MORE_IDS if "apihighlimits" in rights else _IDS,
+                str(general.get("base", "")),
             )
 
     def _enough(self, fetched: Fetched) -> bool:
@@ -106,7 +108,7 @@ class Site:
             ):
                 with self.understood():
                     for page in reply["query"].get("pages", ()):
-                        rows = map(RevisionRow.model_validate, page.get("revisions", ()))
+                        rows = (RevisionRow.model_validate(page | row) for row in page.get("revisions", ()))
                         fetched.found.update((row.revid, row) for row in rows)
         except RequestError as error:
             fetched.errors.append(error)

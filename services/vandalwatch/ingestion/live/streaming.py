@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import structlog
 
 from vandalwatch.domain.following import Source
+from vandalwatch.ingestion.live.directory import API_PATH, public_wikis
 from vandalwatch.ingestion.live.feed import Feed
 from vandalwatch.ingestion.live.news import News
 from vandalwatch.ingestion.live.site import Site
@@ -53,23 +54,16 @@ class Streaming(Feed):
             self._save(self._reached)
 
     def _begin(self) -> Listener | None:
-        self._urls, now = self._urls or self._api_urls(), datetime.now(UTC)
+        self._urls = self._urls or public_wikis(self._api(self._context.settings.wikimedia_api))
+        now = datetime.now(UTC)
         checkpoints = {
-            source.address: self._claim(source, source.address, Site(self._api(url), shared=True), now)
+            source.address: self._claim(
+                source, source.address, Site(self._api(url + API_PATH), shared=True), now, url
+            )
             for source in self.sources
             if (url := self._urls.get(source.address))
         }
         return Listener(checkpoints, self._context, self.stop, self.count_error) if checkpoints else None
-
-    def _api_urls(self) -> dict[str, str]:
-        """From Wikimedia's list of its wikis. An id does not tell the host, and no event may choose it."""
-        directory = Site(self._api(self._context.settings.wikimedia_api))
-        reply = directory.api.get(action="sitematrix", smlangprop="site", smsiteprop="url|dbname")
-        with directory.understood():
-            matrix = reply["sitematrix"]
-            languages = (entry for key, entry in matrix.items() if key.isdecimal())
-            sites = [*(site for entry in languages for site in entry["site"]), *matrix.get("specials", ())]
-            return {site["dbname"]: f"{site['url']}/w/api.php" for site in sites if not site.get("private")}
 
     def _save(self, place: Place) -> None:
         with self._context.database.transaction() as transaction:

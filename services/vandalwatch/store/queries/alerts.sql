@@ -46,18 +46,33 @@ join edits e using (wiki, rev_id) join user_events v using (wiki, rev_id, user_n
 where (v.occurred_at, v.kind) = (e.edited_at, 'edit') and v.backfill
 
 -- name: filter
--- A fragment of the two queries below.
+-- It and the next two are fragments of the queries below.
 (%(wiki)s = '' or a.wiki = %(wiki)s)
 and (%(kind)s::text is null or a.kind = %(kind)s)
 and not (%(live_only)s and a.backfill)
+and (%(reviewed)s::boolean is null or %(reviewed)s = exists ({verdicts}))
 and (%(user)s = '' or array[%(user)s, replace(%(user)s, '_', ' ')] && coalesce(
     a.members, (select array[user_name] from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
 ))
 
+-- name: verdicts
+-- Those that answer the alert, as in `Vote.answers`. A wiki's clock may be ahead of ours.
+select from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject)
+    and (a.kind = 'edit' or r.reviewed_at >= a.occurred_at or a.occurred_at > now())
+
+-- name: standing
+(a.status = %(status)s or (%(status)s::text is null and a.status <> 'withdrawn'))
+
+-- name: count
+select count(*) from (select from alerts a where {filter} and {standing} limit %(limit)s) some_of_them
+
+-- name: by_id
+select * from alerts where id = %(id)s
+
 -- name: list
 select a.* from alerts a
 where {filter}
-    and (a.status = %(status)s or (%(status)s::text is null and a.status <> 'withdrawn'))
+    and {standing}
     and (%(after_id)s::bigint is null or ({key}, id) < (select {key}, id from alerts where id = %(after_id)s))
 order by {key} desc, id desc limit %(limit)s
 

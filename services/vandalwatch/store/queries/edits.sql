@@ -58,6 +58,10 @@ on conflict (wiki, rev_id) do update set
 insert into diffs select * from json_populate_recordset(null::diffs, %(rows)s)
 on conflict (wiki, rev_id) do update set format = excluded.format, diff = excluded.diff, highlights = excluded.highlights
 
+-- name: diffs
+select wiki, rev_id, diff from json_to_recordset(%(keys)s) k (wiki text, rev_id bigint) join diffs using (wiki, rev_id)
+where diff is not null
+
 -- name: drop_diffs
 delete from diffs d using json_to_recordset(%(keys)s) k (wiki text, rev_id bigint)
 where (d.wiki, d.rev_id) = (k.wiki, k.rev_id)

@@ -12,7 +12,7 @@ delete from goals where (wiki, name) = (%(wiki)s, %(name)s)
 update goals set version = model_of(wiki, name), threshold = %(threshold)s where (wiki, name) = (%(wiki)s, %(name)s)
 
 -- name: tradeoff
-select tradeoff from tradeoffs where (wiki, version) = (%(wiki)s, model_of(%(wiki)s, %(name)s))
+select tradeoff from tradeoffs where (wiki, version) = (%(wiki)s, coalesce(%(version)s, model_of(%(wiki)s, %(name)s)))
 
 -- name: save_tradeoff
 insert into tradeoffs values (%(wiki)s, %(version)s, %(tradeoff)s)

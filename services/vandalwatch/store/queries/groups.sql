@@ -31,6 +31,19 @@ select * from groups where wiki = %(wiki)s
 -- name: by_id
 select * from groups where id = any(%(ids)s)
 
+-- name: of_user
+select * from groups where wiki = %(wiki)s and users @> array[%(name)s::text]
+
+-- name: edits
+select v.* from groups g, unnest(g.users[:%(members)s]) name,
+lateral (
+    select * from user_events v
+    where (v.wiki, v.user_name, v.kind) = (g.wiki, name, 'edit') and occurred_at between g.first_time and g.last_time
+    order by title = any(g.pages) desc, edit_score desc nulls last, rev_id limit %(each)s
+) v
+where g.id = %(id)s
+order by occurred_at, rev_id
+
 -- name: delete
 delete from groups where id = any(%(ids)s)
 

@@ -58,6 +58,9 @@ with gone_blocks as (
             select from users u where u.wiki = b.wiki
                 and address_of(u.user_name) between network(b.network) and host(broadcast(b.network))::inet
         )
+), gone_reviews as (
+    delete from reviews r where kind = 'group' and not exists (select from groups g where g.id = r.subject)
+        and reviewed_at < now() - %(age)s
 ), idle_pages as (
     select wiki, page_id from pages p
     where changed_at < now() - %(age)s and moved_to is not null

@@ -45,6 +45,14 @@ from (
 left join users u on (u.wiki, u.user_name) = (%(wiki)s, %(name)s)
 left join editors w on (w.wiki, w.user_name) = (%(wiki)s, %(name)s)
 
+-- name: briefs
+select wiki, user_name, score, explanation, counts.*
+from json_to_recordset(%(users)s) k (wiki text, user_name text) join users u using (wiki, user_name),
+lateral (
+    select count(*) filter (where kind = 'edit') as edits, count(*) filter (where kind = 'revert') as reverted_edits
+    from user_events v where (v.wiki, v.user_name) = (u.wiki, u.user_name)
+) counts
+
 -- name: latest_events
 select * from user_events where (wiki, user_name) = (%(wiki)s, %(name)s)
 order by occurred_at desc, rev_id desc, kind desc limit %(limit)s
@@ -53,7 +61,10 @@ order by occurred_at desc, rev_id desc, kind desc limit %(limit)s
 -- The embeddings of two models cannot be compared.
 select other.user_name as "user", cosine, other.score as user_score
 from users own
-join users other on (other.wiki, other.model) = (own.wiki, own.model) and other.user_name <> own.user_name,
+join lateral (
+    select wiki, model, user_name, score, embedding from users
+    where place <@ circle(own.place, 8) order by place <-> own.place limit %(compared)s + 1
+) other on (other.wiki, other.model) = (own.wiki, own.model) and other.user_name <> own.user_name,
 lateral (
     select sum(a::float8 * b) / sqrt(sum(a::float8 * a) * sum(b::float8 * b)) as cosine
     from unnest(own.embedding, other.embedding) pairs (a, b)

@@ -1,0 +1,1 @@
+"""The routes that tools know from Lift Wing and ORES."""

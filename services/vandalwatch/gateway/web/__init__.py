@@ -1,0 +1,1 @@
+"""HTTP: what happens around every request, and the addresses that take them."""
