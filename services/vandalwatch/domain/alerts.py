@@ -44,6 +44,7 @@ class Alert:
     backfill: bool
     edit: EditReport
     group: Group | None = None
+    reviewed: bool = False
 
 
 class RaisedAlert(NamedTuple):

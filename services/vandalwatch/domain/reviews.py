@@ -1,10 +1,10 @@
 """A person's verdict, which outranks what the wiki did."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
-from vandalwatch.domain.alerts import Alert, AlertKind
+from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.errors import InvalidInputError
 
 
@@ -39,7 +39,3 @@ class Vote(NamedTuple):
     reviewer: str
     vandalism: bool
     reviewed_at: datetime
-
-    def answers(self, alert: Alert) -> bool:
-        """A user or a group that is flagged anew needs a new look. As `alerts.filter` in SQL."""
-        return alert.kind is AlertKind.EDIT or not self.reviewed_at < alert.timestamp <= datetime.now(UTC)

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 
+from psycopg.types.json import Json
+
 from vandalwatch.domain.alerts import (
     Alert,
     AlertChange,
@@ -22,6 +24,7 @@ from vandalwatch.store import blocks, edits, events, groups, marks
 from vandalwatch.store.database import Row, Transaction, as_json, query
 
 _SCORE_NOISE = 5e-6  # Batches of other shapes round a score differently, which is no news to a watcher.
+_FEED_LOCK = "alert feed"
 _SORT_KEYS = {AlertOrder.NEWEST: "occurred_at", AlertOrder.RISKIEST: "score"}
 
 
@@ -106,6 +109,12 @@ def save_for_groups(
     return raised
 
 
+def mark_reviewed(transaction: Transaction, verdicts: Json) -> None:
+    """Under the feed's lock, so that it misses no alert and no other verdict that is about to commit."""
+    transaction.lock(_FEED_LOCK)
+    transaction.run("alerts.mark_reviewed", rows=verdicts)
+
+
 def page(
     transaction: Transaction, wanted: AlertFilter, order: AlertOrder, after_id: int | None, limit: int
 ) -> list[Alert]:
@@ -145,14 +154,13 @@ def totals(transaction: Transaction, wikis: Iterable[str]) -> Totals:
 
 
 def _filtered(name: str, **parts: str) -> str:
-    wanted = query("alerts.filter").format(verdicts=query("alerts.verdicts"))
-    return query(name).format(filter=wanted, standing=query("alerts.standing"), **parts)
+    return query(name).format(filter=query("alerts.filter"), standing=query("alerts.standing"), **parts)
 
 
 def _save(transaction: Transaction, rows: list[Row]) -> list[RaisedAlert]:
     if not rows:
         return []
-    transaction.lock("alert feed")
+    transaction.lock(_FEED_LOCK)
     raised = transaction.rows("alerts.save", rows=as_json(rows), score_noise=_SCORE_NOISE)
     return [RaisedAlert(**row) for row in raised]
 
@@ -171,6 +179,7 @@ def _alerts(transaction: Transaction, rows: Sequence[Row]) -> list[Alert]:
             score=row["score"],
             timestamp=row["occurred_at"],
             backfill=row["backfill"],
+            reviewed=row["reviewed"],
             edit=reports[EditKey(row["wiki"], row["rev_id"])],
             group=standing.get(row["subject"]) if row["kind"] == AlertKind.GROUP else None,
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.errors import NotFoundError
 from vandalwatch.domain.reviews import Review, Subject, Vote
+from vandalwatch.store import alerts
 from vandalwatch.store.database import Transaction, as_json
 
 _NOUNS = {AlertKind.EDIT: "revision", AlertKind.USER: "edit by", AlertKind.GROUP: "group"}
@@ -19,6 +20,7 @@ def save(transaction: Transaction, reviews: Iterable[Review], reviewer: str) -> 
             f"no {_NOUNS[row['kind']]} {row['name'][:100]} is stored for {row['wiki'][:100]!r}"
         )
     transaction.run("reviews.save", rows=rows, by=reviewer)
+    alerts.mark_reviewed(transaction, rows)
 
 
 def votes(transaction: Transaction, subjects: Iterable[Subject]) -> dict[Subject, list[Vote]]:

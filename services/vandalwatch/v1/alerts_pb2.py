@@ -27,21 +27,21 @@ from vandalwatch.v1 import groups_pb2 as vandalwatch_dot_v1_dot_groups__pb2
 from vandalwatch.v1 import verdicts_pb2 as vandalwatch_dot_v1_dot_verdicts__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bvandalwatch/v1/alerts.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bvandalwatch/v1/groups.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"\xb9\x02\n\x05\x41lert\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x0c\n\x04wiki\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.vandalwatch.v1.AlertKind\x12\x0f\n\x07subject\x18\x04 \x01(\t\x12\x0f\n\x07\x65pisode\x18\x05 \x01(\x05\x12+\n\x06status\x18\x06 \x01(\x0e\x32\x1b.vandalwatch.v1.AlertStatus\x12\r\n\x05score\x18\x07 \x01(\x01\x12-\n\ttimestamp\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x62\x61\x63kfill\x18\t \x01(\x08\x12(\n\x04\x65\x64it\x18\n \x01(\x0b\x32\x1a.vandalwatch.v1.EditReport\x12$\n\x05group\x18\x0b \x01(\x0b\x32\x15.vandalwatch.v1.Group\"\xb6\x01\n\x0b\x41lertFilter\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.vandalwatch.v1.AlertKind\x12+\n\x06status\x18\x04 \x01(\x0e\x32\x1b.vandalwatch.v1.AlertStatus\x12\x11\n\tlive_only\x18\x05 \x01(\x08\x12\x15\n\x08reviewed\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\x0b\n\t_reviewed*g\n\tAlertKind\x12\x1a\n\x16\x41LERT_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41LERT_KIND_EDIT\x10\x01\x12\x13\n\x0f\x41LERT_KIND_USER\x10\x02\x12\x14\n\x10\x41LERT_KIND_GROUP\x10\x03*y\n\x0b\x41lertStatus\x12\x1c\n\x18\x41LERT_STATUS_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41LERT_STATUS_OPEN\x10\x01\x12\x19\n\x15\x41LERT_STATUS_RESOLVED\x10\x02\x12\x1a\n\x16\x41LERT_STATUS_WITHDRAWN\x10\x03*[\n\nAlertOrder\x12\x1b\n\x17\x41LERT_ORDER_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41LERT_ORDER_NEWEST\x10\x01\x12\x18\n\x14\x41LERT_ORDER_RISKIEST\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bvandalwatch/v1/alerts.proto\x12\x0evandalwatch.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bvandalwatch/v1/groups.proto\x1a\x1dvandalwatch/v1/verdicts.proto\"\xcb\x02\n\x05\x41lert\x12\n\n\x02id\x18\x01 \x01(\x03\x12\x0c\n\x04wiki\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.vandalwatch.v1.AlertKind\x12\x0f\n\x07subject\x18\x04 \x01(\t\x12\x0f\n\x07\x65pisode\x18\x05 \x01(\x05\x12+\n\x06status\x18\x06 \x01(\x0e\x32\x1b.vandalwatch.v1.AlertStatus\x12\r\n\x05score\x18\x07 \x01(\x01\x12-\n\ttimestamp\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x62\x61\x63kfill\x18\t \x01(\x08\x12(\n\x04\x65\x64it\x18\n \x01(\x0b\x32\x1a.vandalwatch.v1.EditReport\x12$\n\x05group\x18\x0b \x01(\x0b\x32\x15.vandalwatch.v1.Group\x12\x10\n\x08reviewed\x18\x0c \x01(\x08\"\xb6\x01\n\x0b\x41lertFilter\x12\x0c\n\x04wiki\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\'\n\x04kind\x18\x03 \x01(\x0e\x32\x19.vandalwatch.v1.AlertKind\x12+\n\x06status\x18\x04 \x01(\x0e\x32\x1b.vandalwatch.v1.AlertStatus\x12\x11\n\tlive_only\x18\x05 \x01(\x08\x12\x15\n\x08reviewed\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\x0b\n\t_reviewed*g\n\tAlertKind\x12\x1a\n\x16\x41LERT_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x41LERT_KIND_EDIT\x10\x01\x12\x13\n\x0f\x41LERT_KIND_USER\x10\x02\x12\x14\n\x10\x41LERT_KIND_GROUP\x10\x03*y\n\x0b\x41lertStatus\x12\x1c\n\x18\x41LERT_STATUS_UNSPECIFIED\x10\x00\x12\x15\n\x11\x41LERT_STATUS_OPEN\x10\x01\x12\x19\n\x15\x41LERT_STATUS_RESOLVED\x10\x02\x12\x1a\n\x16\x41LERT_STATUS_WITHDRAWN\x10\x03*[\n\nAlertOrder\x12\x1b\n\x17\x41LERT_ORDER_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41LERT_ORDER_NEWEST\x10\x01\x12\x18\n\x14\x41LERT_ORDER_RISKIEST\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.alerts_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ALERTKIND']._serialized_start=641
-  _globals['_ALERTKIND']._serialized_end=744
-  _globals['_ALERTSTATUS']._serialized_start=746
-  _globals['_ALERTSTATUS']._serialized_end=867
-  _globals['_ALERTORDER']._serialized_start=869
-  _globals['_ALERTORDER']._serialized_end=960
+  _globals['_ALERTKIND']._serialized_start=659
+  _globals['_ALERTKIND']._serialized_end=762
+  _globals['_ALERTSTATUS']._serialized_start=764
+  _globals['_ALERTSTATUS']._serialized_end=885
+  _globals['_ALERTORDER']._serialized_start=887
+  _globals['_ALERTORDER']._serialized_end=978
   _globals['_ALERT']._serialized_start=141
-  _globals['_ALERT']._serialized_end=454
-  _globals['_ALERTFILTER']._serialized_start=457
-  _globals['_ALERTFILTER']._serialized_end=639
+  _globals['_ALERT']._serialized_end=472
+  _globals['_ALERTFILTER']._serialized_start=475
+  _globals['_ALERTFILTER']._serialized_end=657
 # @@protoc_insertion_point(module_scope)

@@ -117,6 +117,7 @@ class Alert(_message.Message):
     BACKFILL_FIELD_NUMBER: _builtins.int
     EDIT_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
+    REVIEWED_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Stays the same for as long as the alert is stored."""
     wiki: _builtins.str
@@ -135,6 +136,10 @@ class Alert(_message.Message):
     """The edit's score, or the user's or the group's at that time."""
     backfill: _builtins.bool
     """It came from an import, not from live edits."""
+    reviewed: _builtins.bool
+    """A reviewer has judged it. A user's next episode, or a group's next member, needs a new verdict. Watchers
+    are not told of a verdict.
+    """
     @_builtins.property
     def timestamp(self) -> _timestamp_pb2.Timestamp:
         """When the event behind it happened on the wiki."""
@@ -161,10 +166,11 @@ class Alert(_message.Message):
         backfill: _builtins.bool = ...,
         edit: _verdicts_pb2.EditReport | None = ...,
         group: _groups_pb2.Group | None = ...,
+        reviewed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit", "group", b"group", "timestamp", b"timestamp"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backfill", b"backfill", "edit", b"edit", "episode", b"episode", "group", b"group", "id", b"id", "kind", b"kind", "score", b"score", "status", b"status", "subject", b"subject", "timestamp", b"timestamp", "wiki", b"wiki"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backfill", b"backfill", "edit", b"edit", "episode", b"episode", "group", b"group", "id", b"id", "kind", b"kind", "reviewed", b"reviewed", "score", b"score", "status", b"status", "subject", b"subject", "timestamp", b"timestamp", "wiki", b"wiki"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -193,9 +199,7 @@ class AlertFilter(_message.Message):
     live_only: _builtins.bool
     """Leave out backfill."""
     reviewed: _builtins.bool
-    """Only those that have a reviewer's verdict, or only those that have none. A verdict on a user or a group
-    counts for the alerts before it.
-    """
+    """Only those that are `reviewed`, or only those that are not."""
     def __init__(
         self,
         *,

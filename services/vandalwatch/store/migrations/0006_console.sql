@@ -9,6 +9,14 @@ alter table reviews
     drop constraint reviews_kind_check,
     add constraint reviews_kind_check check (kind in ('edit', 'user', 'group'));
 
+-- Kept on the alert, as the queue would else have to step over every alert that has been reviewed.
+alter table alerts add reviewed boolean not null default false;
+update alerts a set reviewed = true from reviews r
+where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject) and (a.kind = 'edit' or r.reviewed_at >= a.occurred_at);
+create index alerts_to_review on alerts (status, score, id) where not reviewed;
+create index alerts_to_review_by_kind on alerts (kind, status, score, id) where not reviewed;
+create index alerts_reviewed on alerts (score, id) where reviewed;
+
 -- An embedding's shadow on a plane, in which PostgreSQL can find neighbours with no extension. It lies within 4
 -- of a centre that each wiki and model has to itself, and the centres are 16 or more apart.
 create function place_of(wiki text, model text, embedding real[]) returns point language sql immutable

@@ -1,14 +1,19 @@
 -- name: save
 -- Only a row that is new or differs reaches the feed. An alert stays backfill, or live, for good,
 -- except that a group from an import becomes live when a live edit changes its members.
+-- A user or a group that is flagged anew needs a new verdict, and so does a group with a new member.
 with saved as (
-    insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members)
-    select wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members
-    from json_populate_recordset(null::alerts, %(rows)s)
+    insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members, reviewed)
+    select wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members,
+        (select true from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, 'edit', a.subject) and a.kind = 'edit' limit 1)
+        is not null
+    from json_populate_recordset(null::alerts, %(rows)s) a
     order by occurred_at, rev_id
     on conflict (wiki, kind, subject, episode) do update set
         status = excluded.status, score = excluded.score,
         occurred_at = excluded.occurred_at, rev_id = excluded.rev_id, members = excluded.members,
+        reviewed = alerts.reviewed and (alerts.kind = 'edit' or alerts.status <> 'withdrawn')
+            and (alerts.kind <> 'group' or alerts.members @> excluded.members),
         backfill = alerts.backfill and (excluded.backfill or alerts.kind <> 'group')
     where (alerts.status, alerts.occurred_at, alerts.rev_id) <> (excluded.status, excluded.occurred_at, excluded.rev_id)
         or abs(alerts.score - excluded.score) > %(score_noise)s or alerts.members <> excluded.members
@@ -17,6 +22,15 @@ with saved as (
     insert into alert_changes (alert_id, status, new) select id, status, new from saved order by id
 )
 select wiki, occurred_at from saved where new and not backfill
+
+-- name: mark_reviewed
+-- When a verdict is taken back, those that are left count for the alerts that came before them.
+update alerts a set reviewed = given.vandalism is not null or exists (
+    select from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject)
+        and (a.kind = 'edit' or r.reviewed_at >= a.occurred_at)
+)
+from json_to_recordset(%(rows)s) given (wiki text, kind text, name text, vandalism boolean)
+where (a.wiki, a.kind, a.subject) = (given.wiki, given.kind, given.name)
 
 -- name: against_users
 select a.* from json_to_recordset(%(users)s) u (wiki text, user_name text)
@@ -46,19 +60,14 @@ join edits e using (wiki, rev_id) join user_events v using (wiki, rev_id, user_n
 where (v.occurred_at, v.kind) = (e.edited_at, 'edit') and v.backfill
 
 -- name: filter
--- It and the next two are fragments of the queries below.
+-- It and the next are fragments of the queries below.
 (%(wiki)s = '' or a.wiki = %(wiki)s)
 and (%(kind)s::text is null or a.kind = %(kind)s)
 and not (%(live_only)s and a.backfill)
-and (%(reviewed)s::boolean is null or %(reviewed)s = exists ({verdicts}))
+and (%(reviewed)s::boolean is null or %(reviewed)s = a.reviewed)
 and (%(user)s = '' or array[%(user)s, replace(%(user)s, '_', ' ')] && coalesce(
     a.members, (select array[user_name] from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
 ))
-
--- name: verdicts
--- Those that answer the alert, as in `Vote.answers`. A wiki's clock may be ahead of ours.
-select from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject)
-    and (a.kind = 'edit' or r.reviewed_at >= a.occurred_at or a.occurred_at > now())
 
 -- name: standing
 (a.status = %(status)s or (%(status)s::text is null and a.status <> 'withdrawn'))
@@ -77,7 +86,7 @@ where {filter}
 order by {key} desc, id desc limit %(limit)s
 
 -- name: changes
-select a.id, a.wiki, a.kind, a.subject, a.episode, c.status, a.score, a.occurred_at, a.backfill, a.rev_id,
+select a.id, a.wiki, a.kind, a.subject, a.episode, c.status, a.score, a.occurred_at, a.backfill, a.rev_id, a.reviewed,
     c.new, c.position
 from alert_changes c join alerts a on a.id = c.alert_id
 where c.position > %(after)s and c.position <= %(until)s

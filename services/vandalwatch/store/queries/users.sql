@@ -62,8 +62,7 @@ order by occurred_at desc, rev_id desc, kind desc limit %(limit)s
 select other.user_name as "user", cosine, other.score as user_score
 from users own
 join lateral (
-    select wiki, model, user_name, score, embedding from users
-    where place <@ circle(own.place, 8) order by place <-> own.place limit %(compared)s + 1
+    select wiki, model, user_name, score, embedding from users order by place <-> own.place limit %(compared)s + 1
 ) other on (other.wiki, other.model) = (own.wiki, own.model) and other.user_name <> own.user_name,
 lateral (
     select sum(a::float8 * b) / sqrt(sum(a::float8 * a) * sum(b::float8 * b)) as cosine
