@@ -1,6 +1,6 @@
-"""Times the console and the routes for tools with a million edits stored: `python benchmarks/console.py FILE...`.
+"""Times the HTTP routes with a million edits stored: `python benchmarks/console.py FILE...`.
 
-The files are imported, and their rows copied under other ids and names into one wiki until it has a million edits.
+The files are imported, and their rows copied into one wiki under other ids and names until it has so many.
 """
 
 import math
@@ -58,9 +58,8 @@ def multiply(connection: psycopg.Connection) -> None:
         columns = [name for (name,) in connection.execute(_COLUMNS, [table])]
         values = ", ".join((changes | {"wiki": f"'{WIKI}'"}).get(name, name) for name in columns)
         values = values.format(rev_id="rev_id + n * 10000000000", tag="' ' || n")
-        connection.execute(
-            f"insert into {table} ({', '.join(columns)}) select {values} from {table} join copies using (wiki)"
-        )
+        copied = f"select {values} from {table} join copies using (wiki)"
+        connection.execute(f"insert into {table} ({', '.join(columns)}) {copied}")
     connection.execute("vacuum analyze")
 
 

@@ -21,6 +21,7 @@ from vandalwatch.targets import SERVICES, WORKER
 pytestmark = needs_helm
 
 PATROL = {"namespaceSelector": {"matchLabels": {"team": "patrol"}}}
+WIKI = {"namespaceSelector": {"matchLabels": {"team": "wiki"}}}
 SETUPS = {
     "default": {},
     "everything": {
@@ -37,7 +38,12 @@ SETUPS = {
         "autoscaling": {"enabled": True},
         "ingress": {"enabled": True, "host": "patrol.example.org", "tlsSecret": "public", "className": "any"},
         "service": {"type": "LoadBalancer"},
-        "networkPolicy": {"gatewayFrom": [PATROL], "metricsFrom": [PATROL]},
+        "networkPolicy": {"gatewayFrom": [PATROL], "metricsFrom": [PATROL], "scoresFrom": [WIKI]},
+        "console": {
+            "hosts": ["inner.example.org"],
+            "ingress": {"enabled": True, "host": "review.example.org"},
+        },
+        "openScores": {"enabled": True},
         "services": {"scoring": {"nodeSelector": {"pool": "scoring"}}},
         "nodeSelector": {"pool": "all"},
         "tolerations": [{"operator": "Exists"}],
@@ -135,6 +141,9 @@ def test_the_services_accept_the_settings_and_the_tokens(monkeypatch, tmp_path):
     assert {settings.address_of(name) for name in SERVICES} == {
         f"vandalwatch-{name}:50051" for name in SERVICES
     }
+    assert (settings.http_address, settings.open_scores_address) == ("0.0.0.0:8080", "0.0.0.0:8081")
+    assert {"vandalwatch-gateway", "inner.example.org", "review.example.org"} < set(settings.http_hosts)
+    assert "VANDALWATCH_OPEN_SCORES_ADDRESS" not in rendered("default")["ConfigMap"]["settings"]["data"]
     assert objects["Deployment"].keys() == {*SERVICES, WORKER, "torchserve"}
 
     secret = {key: b64decode(value).decode() for key, value in objects["Secret"]["tokens"]["data"].items()}
@@ -200,7 +209,7 @@ def test_the_network_policies_allow_the_calls_that_the_code_makes_and_no_others(
     ports = {
         name: each["spec"]["ports"][0]["port"]
         for name, each in objects["Service"].items()
-        if name != "metrics"
+        if name not in ("metrics", "scores")
     }
     assert {
         (a, b) for a in pods(objects) for b, port in ports.items() if connects(objects, a, b, port)
@@ -210,9 +219,17 @@ def test_the_network_policies_allow_the_calls_that_the_code_makes_and_no_others(
     assert {name for name, port in ports.items() if connects(objects, team, name, port)} == {"gateway"}
     assert {name for name in pods(objects) if connects(objects, team, name, 9090)} == {*SERVICES, WORKER}
     assert not any(
-        connects(objects, stranger, name, port) for name in pods(objects) for port in (50051, 9090)
+        connects(objects, stranger, name, port)
+        for name in pods(objects)
+        for port in (50051, 8080, 8081, 9090)
     )
-    assert connects(rendered("default"), stranger, "gateway", 50051)
+    for party, port in ((team, 8080), ({"team": "wiki"}, 8081)):
+        assert [each for each in (8080, 8081) if connects(objects, party, "gateway", each)] == [port]
+    assert [connects(rendered("default"), stranger, "gateway", n) for n in (50051, 8080, 8081)] == [
+        True,
+        True,
+        False,
+    ]
     assert all(connects(objects, name, stranger, 53) for name in pods(objects))
     assert {name for name in pods(objects) if connects(objects, name, stranger, 443)} == {"ingestion"}
     assert all(

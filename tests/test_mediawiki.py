@@ -4,8 +4,9 @@ import json
 import os
 import signal
 import subprocess
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
+import oresapi
 import pytest
 
 from support import mediawiki as real
@@ -13,6 +14,7 @@ from support.following import following, stored_diffs, tables_holding
 from support.inputs import INSULTS, PAGE, VANDALISED
 from support.processes import COMMAND, environment, eventually
 from support.results import json_lines
+from support.web import http, page
 from vandalwatch.client import AlertFilter, AlertKind, NotFoundError
 from vandalwatch.ingestion.live import feed, intake, polling
 from vandalwatch.ingestion.live.revisions import undone_id
@@ -259,3 +261,56 @@ def test_the_address_is_all_that_run_needs(wiki, tmp_path):
     mistaken = subprocess.run([*COMMAND, "run", page], env=env, **pipes)
     assert mistaken.returncode == 1
     assert "api.php" in mistaken.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_oresapi_gets_scores_of_old_revisions_and_the_consoles_links_lead_to_the_wiki(
+    wiki, database_url, monkeypatch, private
+):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(polling, "_FAR_OVERLAP", timedelta(0))
+    monkeypatch.setattr(polling, "_OVERLAP", timedelta(0))
+    admin, troll = wiki.person("Admin"), wiki.person("Gravy King")
+    first, vandalism = admin.edit(TITLE, PAGE), troll.edit(TITLE, VANDALISED)
+    rollback = admin.do("rollback", title=TITLE, user="Gravy King")["revid"]
+    hidden, after, gone = troll.edit(TITLE, "poop"), admin.edit(TITLE, PAGE), troll.edit("Junk", "lol")
+    admin.hide(hidden)
+    admin.do("delete", title="Junk")
+    passwords = wiki.bot_password("basic,viewdeleted") if private else ""
+    wiki.configure(PRIVATE * private)
+    last = datetime.fromisoformat(admin.ask(list="logevents")["logevents"][0]["timestamp"])
+    eventually(lambda: datetime.now(UTC) > last + timedelta(seconds=1))
+    settings = {"bot_passwords": passwords, "open_scores_address": "127.0.0.1:0", **FAST}
+    with following(database_url, wiki.url, **settings) as client, http(client.urls.console) as web:
+        client.await_source(lambda state: state.wiki)
+        session = oresapi.Session(client.urls.open_scores, user_agent="tests", batch_size=4)
+        answers = session.score(
+            "pellam", ["damaging", "goodfaith"], [first, vandalism, rollback, hidden, after, gone, 99]
+        )
+        assert [
+            tuple(
+                each["error"]["type"] if "error" in each else each["score"]["prediction"]
+                for each in answer.values()
+            )
+            for answer in answers
+        ] == [
+            (False, True),
+            (True, False),
+            (False, True),
+            *[("TextDeleted",) * 2] * 2,
+            *[("RevisionNotFound",) * 2] * 2,
+        ]
+        with pytest.raises(NotFoundError):
+            client.edit("pellam", vandalism)
+
+        fresh = troll.edit(TITLE, VANDALISED)
+        body = json.dumps({"rev_id": fresh, "lang": ""})
+        reply = web.post("/v1/models/revertrisk-language-agnostic:predict", content=body).json()
+        score = client.await_edit("pellam", fresh).verdict.edit_score
+        assert reply["output"]["probabilities"]["true"] == pytest.approx(min(score, 0.97))
+        wiki.configure("")
+        links = page(web.get(f"/edit?wiki=pellam&rev_id={fresh}")).xpath("//a[@class='outside']/@href")
+        diff, contributions = (web.get(link, follow_redirects=True).text for link in links)
+        assert ("stupid" in diff, "Difference between" in diff, f"oldid={fresh}" in contributions) == (
+            True,
+        ) * 3

@@ -19,6 +19,7 @@ from support.kubernetes import CHART
 from support.own_wiki import ended
 from support.processes import eventually, exposition
 from support.servers import needs_helm, needs_prometheus, prometheus
+from support.web import http
 from support.wikimedia import wikimedia
 from vandalwatch.client import Review
 
@@ -45,6 +46,8 @@ def live_for_a_moment(wiki, client, rev_ids):
         (saved,) = linked([edit(rev_id, title=f"Page {rev_id}", user=user, new_text=text, timestamp=now)])
         wiki.save(replace(saved, page_id=rev_id))
     client.await_edit("pellam", rev_id, lambda report: report.user_score is not None)
+    with http(client.urls.console) as web:
+        web.get("/").raise_for_status()
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +67,7 @@ def watched(new_database, tmp_path_factory):
         ):
             client.await_source(lambda state: state.position)
             live_for_a_moment(wiki, client, rev_ids)
-            eventually(lambda: has_data(ask, "vandalwatch_user_score_count"))  # A rate needs a beginning.
+            eventually(lambda: has_data(ask, "vandalwatch_http_requests_total"))  # A rate needs a beginning.
             live_for_a_moment(wiki, client, rev_ids)
             client.submit_reviews([Review(wiki="pellam", rev_id=n, vandalism=n == 1) for n in (1, 2, 3)])
             assert ended(client, client.retrain("pellam")).state == "done"

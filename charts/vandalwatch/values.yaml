@@ -57,6 +57,7 @@ tls:
 networkPolicy:
   enabled: true
   gatewayFrom: []
+  scoresFrom: []
   metricsFrom: []
   extraEgress: []
 
@@ -68,6 +69,18 @@ ingress:
   className: ""
   host: ""
   tlsSecret: ""
+  annotations: {}
+console:
+  hosts: []
+  ingress:
+    enabled: false
+    className: ""
+    host: ""
+    tlsSecret: ""
+    annotations: {}
+openScores:
+  enabled: false
+  type: ClusterIP
   annotations: {}
 
 postgresql:

@@ -23,6 +23,9 @@ HISTORY = os.environ.get("VANDALWATCH_TEST_HISTORY")
 DATA = os.environ.get("VANDALWATCH_TEST_DATA")
 DOUBLED = {"diffing": "DiffChanges", "labeling": "JudgeEdits", "scoring": "ScoreUsers"}
 GATEWAY = f"deployment/{NAME}-gateway"
+FETCH = """import httpx2, sys
+reply = httpx2.get(sys.argv[1], headers={'authorization': f'Bearer {sys.argv[2]}'.strip()}, timeout=60)
+print(reply.status_code, reply.text)"""
 # The running platform writes to these all the time.
 RESTLESS = "'replicas', 'followed_wikis', 'schedules'"
 
@@ -40,7 +43,8 @@ def history():
 def values():
     with storage(IMAGE, volumes=4) as storage_class:
         yield cluster_values(IMAGE, STAND_IN, storage_class) | {
-            "sources": ["http://visitor:8080/pellam/w/api.php"]
+            "sources": ["http://visitor:8080/pellam/w/api.php"],
+            "openScores": {"enabled": True},
         }
 
 
@@ -116,6 +120,20 @@ def test_it_follows_its_source_and_refuses_a_wrong_token(release):
     with pytest.raises(AssertionError, match="the token is missing or wrong"):
         release.execute(VISITOR, "env", "VANDALWATCH_TOKEN=", "vandalwatch", "alerts")
     until(lambda: release.sql("select 1 from jobs where (kind, state) = ('retention', 'done')"))
+
+
+def test_its_console_needs_a_token_and_its_open_port_gives_scores(release):
+    def fetch(url, token=""):
+        return release.execute(VISITOR, "python", "-c", FETCH, f"http://{NAME}-{url}", token)
+
+    reader = b64decode(release.secrets()[f"{NAME}-tokens"]["reader"]).decode()
+    assert [
+        fetch(url)[:3] for url in ("gateway:8080/", "gateway:8080/v3/scores/pellam/1", "scores:8081/")
+    ] == ["401", "401", "404"]
+    assert "<mark" in fetch("gateway:8080/?kind=edit", reader)
+    scores = json.loads(fetch("scores:8081/v3/scores/pellam?revids=1|999999")[3:])["pellam"]["scores"]
+    assert scores["1"]["damaging"]["score"]["prediction"]
+    assert scores["999999"]["damaging"]["error"]["type"] == "RevisionNotFound"
 
 
 def test_new_replicas_take_load_from_callers_that_were_connected(release, importing):

@@ -13,7 +13,7 @@ from vandalwatch.targets import all_services
 class Follower(Client):
     def __init__(self, running):
         super().__init__(running.address)
-        self.address, self.metrics_port = running.address, running.metrics_port
+        self.address, self.metrics_port, self.urls = running.address, running.metrics_port, running.urls
 
     def await_edit(self, wiki, rev_id, condition=lambda report: report.verdict.edit_score is not None):
         def met():

@@ -104,8 +104,9 @@ class Wiki:
                     reply["continue"] = {"rvcontinue": str(rev_id), "continue": "||"}
                     break
                 slot = {"content": text, "texthidden": edit.new_text is None}
-                rows.append(self._row(edit) | {"slots": {"main": slot}})
-        reply["query"]["pages"] = [{"revisions": rows}]
+                page = {"title": edit.title, "ns": edit.namespace or 0, "pageid": edit.page_id}
+                rows.append(page | {"revisions": [self._row(edit) | {"slots": {"main": slot}}]})
+        reply["query"]["pages"] = rows
         return Answer(200, json.dumps(reply))
 
     def _lists(self, fields, reply):

@@ -60,3 +60,10 @@ labels:
 {{- $values := (first .).Values }}{{ $own := index . 2 }}
 {{- if and $values.autoscaling.enabled (not $values.maintenance) $own.replicas (gt (int $own.maxReplicas) (int $own.replicas)) }}yes{{ end }}
 {{- end }}
+
+{{/* The names of a Service in the cluster, with spaces between them. */}}
+{{- define "vandalwatch.serviceNames" -}}
+{{- $short := print (include "vandalwatch.name" (first .)) "-" (index . 1) }}
+{{- $long := print $short "." (first .).Release.Namespace -}}
+{{ $short }} {{ $long }} {{ $long }}.svc {{ $long }}.svc.cluster.local
+{{- end }}

@@ -8,6 +8,12 @@
 {{- range $service, $_ := omit .Values.services "worker" }}
 {{- $_ := set $settings (print (upper $service) "_ADDRESS") (print $name "-" $service ":50051") }}
 {{- end }}
+{{- $_ := set $settings "HTTP_ADDRESS" (print .Values.listenAddress ":8080") }}
+{{- $hosts := concat (include "vandalwatch.serviceNames" (list . "gateway") | splitList " ") .Values.console.hosts }}
+{{- $_ := set $settings "HTTP_HOSTS" (append $hosts .Values.console.ingress.host | compact) }}
+{{- if .Values.openScores.enabled }}
+{{- $_ := set $settings "OPEN_SCORES_ADDRESS" (print .Values.listenAddress ":8081") }}
+{{- end }}
 {{- if .Values.tls.enabled }}
 {{- range $setting, $file := dict "TLS_CERT" "tls.crt" "TLS_KEY" "tls.key" "TLS_CA" "ca.crt" }}
 {{- $_ := set $settings $setting (print "/etc/vandalwatch/tls/" $file) }}

@@ -40,6 +40,12 @@ spec:
             - {name: grpc, containerPort: 50051}
             - {name: health, containerPort: 50050}
             - {name: metrics, containerPort: 9090}
+            {{- if eq $service "gateway" }}
+            - {name: http, containerPort: 8080}
+            {{- if $.Values.openScores.enabled }}
+            - {name: scores, containerPort: 8081}
+            {{- end }}
+            {{- end }}
           {{- /* A start that cannot succeed ends by itself. One that takes long is waiting for a migration. */}}
           startupProbe: {grpc: {port: 50050}, periodSeconds: 2, timeoutSeconds: 2, failureThreshold: 3600}
           readinessProbe: {grpc: {port: 50050}, periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 3}

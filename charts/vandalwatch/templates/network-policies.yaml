@@ -28,10 +28,16 @@ spec:
   {{- if not (has $component (list "migrate" "test")) }}
   ingress:
     {{- if eq $component "gateway" }}
-    - ports: [{port: 50051}]
+    - ports: [{port: 50051}, {port: 8080}]
       {{- with $policy.gatewayFrom }}
       from: {{ append . $release | toJson }}
       {{- end }}
+    {{- if $.Values.openScores.enabled }}
+    - ports: [{port: 8081}]
+      {{- with $policy.scoresFrom }}
+      from: {{ toJson . }}
+      {{- end }}
+    {{- end }}
     {{- end }}
     {{- with get $callers $component }}
     - ports: [{port: {{ get $ports $component | default 50051 }}}]

@@ -1,8 +1,10 @@
 {{- if and .Values.tls.enabled (not .Values.tls.existingSecret) }}
 {{- $name := include "vandalwatch.name" . }}
-{{- $gateway := print $name "-gateway." .Release.Namespace }}
-{{- $hosts := concat (list "localhost" $gateway (print $gateway ".svc") (print $gateway ".svc.cluster.local")) .Values.tls.extraHosts }}
-{{- range $service, $_ := .Values.services }}
+{{- $hosts := concat (list "localhost") .Values.tls.extraHosts .Values.console.hosts }}
+{{- range list "gateway" "scores" }}
+{{- $hosts = concat $hosts (include "vandalwatch.serviceNames" (list $ .) | splitList " ") }}
+{{- end }}
+{{- range $service, $_ := omit .Values.services "gateway" }}
 {{- $hosts = append $hosts (print $name "-" $service) }}
 {{- end }}
 {{- $data := include "vandalwatch.stored" (list . "tls") | fromJson }}

@@ -15,3 +15,4 @@ spec:
       port: 50051
       targetPort: grpc
       appProtocol: {{ ternary "https" "kubernetes.io/h2c" .Values.tls.enabled }}
+    - {name: http, port: 8080, targetPort: http, appProtocol: {{ ternary "https" "http" .Values.tls.enabled }}}

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from vandalwatch.cli.tables import print_table, shown
 from vandalwatch.cli.terminal import inert
-from vandalwatch.domain.goals import Goal, GoalKind, GoalState
+from vandalwatch.domain.goals import SCORE_CAP, Goal, GoalKind, GoalState
 from vandalwatch.domain.jobs import Job, JobKind, JobState
 from vandalwatch.domain.registry import Comparison, Decision, ModelEntry, Outcome
 from vandalwatch.domain.wording import counted, when
@@ -68,6 +68,12 @@ def print_model(out: Console, entry: ModelEntry) -> None:
         lines.append(f"promoted by {entry.promoted_by} at {when(entry.promoted_at)}")
     if entry.goal:
         lines.append(goal_text(entry.name, entry.goal))
+    if cap := entry.cap:
+        cases = counted(cap.vandalism + cap.good, "labelled edit")
+        lines.append(
+            f"Lift Wing and ORES scores are {'not ' if cap.lifted else ''}capped at {SCORE_CAP}: "
+            f"{cap.vandalism:,} of the {cases} above it are vandalism"
+        )
     for line in lines:
         out.print(Text(inert(f"  {line}")))
     if entry.outcome:

@@ -51,6 +51,21 @@ class Step(NamedTuple):
     false_alerts: int
 
 
+@dataclass(frozen=True, slots=True)
+class CapState:
+    """The labelled edits that score above the cap."""
+
+    vandalism: int = 0
+    good: int = 0
+    lifted: bool = False
+
+    @classmethod
+    def of(cls, above: Step) -> Self:
+        cases = _alerts(above)
+        lifted = cases > 0 and wilson_interval(above.caught / cases, cases)[0] >= _UNCAPPED_PRECISION
+        return cls(above.caught, above.false_alerts, lifted)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Tradeoff:
     """A model's alerts on labelled cases that it never learnt from. Steps are in falling order of score."""
@@ -61,10 +76,8 @@ class Tradeoff:
     above_cap: Step | None = None  # Also counts the edits that raise no alert, such as trusted editors'.
 
     @property
-    def lifts_cap(self) -> bool:
-        if not self.above_cap or not (cases := _alerts(self.above_cap)):
-            return False
-        return wilson_interval(self.above_cap.caught / cases, cases)[0] >= _UNCAPPED_PRECISION
+    def cap(self) -> CapState:
+        return CapState.of(self.above_cap or Step(SCORE_CAP, 0, 0))
 
     def meeting(self, goal: Goal) -> Yield:
         """The threshold that catches most."""

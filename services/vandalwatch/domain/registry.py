@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from vandalwatch.domain.goals import GoalState, Yield
+from vandalwatch.domain.goals import CapState, GoalState, Yield
 
 
 class Choice(NamedTuple):
@@ -81,3 +81,4 @@ class ModelEntry:
     promoted_by: str
     rolled_back_at: datetime | None
     wiki_has_edits: bool
+    cap: CapState | None

@@ -5,8 +5,9 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from vandalwatch.domain.errors import InvalidInputError, NotFoundError
+from vandalwatch.domain.goals import CapState
 from vandalwatch.domain.registry import Figure, ModelEntry, Origin, Outcome
-from vandalwatch.models.bundle import USER_MODEL, WIKI_MODELS, Bundle, Manifest
+from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, WIKI_MODELS, Bundle, Manifest
 from vandalwatch.store import goals, models, replays
 from vandalwatch.store.database import Row, Transaction, as_json
 
@@ -85,8 +86,16 @@ def _entry(transaction: Transaction, row: Row) -> ModelEntry:
             "trained_until": manifest.trained_until,
             "figures": [Figure(*each) for each in sorted((manifest.parameters | manifest.metrics).items())],
             "goal": goal,
+            "cap": _cap(transaction, row),
         }
     )
+
+
+def _cap(transaction: Transaction, row: Row) -> CapState | None:
+    if not (row["wiki"] and row["in_use"] and row["name"] == EDIT_MODEL):
+        return None
+    measured = goals.tradeoff(transaction, row["wiki"], EDIT_MODEL)
+    return measured.cap if measured else CapState()
 
 
 @cache

@@ -365,6 +365,7 @@ class ModelEntry(_message.Message):
     PROMOTED_BY_FIELD_NUMBER: _builtins.int
     ROLLED_BACK_AT_FIELD_NUMBER: _builtins.int
     WIKI_HAS_EDITS_FIELD_NUMBER: _builtins.int
+    CAP_FIELD_NUMBER: _builtins.int
     wiki: _builtins.str
     """The wiki's id. Empty for a default model, unless one wiki was asked for."""
     name: _builtins.str
@@ -415,6 +416,10 @@ class ModelEntry(_message.Message):
     def rolled_back_at(self) -> _timestamp_pb2.Timestamp:
         """When that promotion was rolled back."""
 
+    @_builtins.property
+    def cap(self) -> Global___CapState:
+        """Only a wiki's edit model in use has it."""
+
     def __init__(
         self,
         *,
@@ -435,11 +440,42 @@ class ModelEntry(_message.Message):
         promoted_by: _builtins.str = ...,
         rolled_back_at: _timestamp_pb2.Timestamp | None = ...,
         wiki_has_edits: _builtins.bool = ...,
+        cap: Global___CapState | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "goal", b"goal", "outcome", b"outcome", "promoted_at", b"promoted_at", "rolled_back_at", b"rolled_back_at", "trained_until", b"trained_until"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "cap", b"cap", "goal", b"goal", "outcome", b"outcome", "promoted_at", b"promoted_at", "rolled_back_at", b"rolled_back_at", "trained_until", b"trained_until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "data", b"data", "figures", b"figures", "goal", b"goal", "in_use", b"in_use", "name", b"name", "origin", b"origin", "outcome", b"outcome", "promoted_at", b"promoted_at", "promoted_by", b"promoted_by", "rolled_back_at", b"rolled_back_at", "terms", b"terms", "threshold", b"threshold", "trained_until", b"trained_until", "version", b"version", "wiki", b"wiki", "wiki_has_edits", b"wiki_has_edits"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "cap", b"cap", "data", b"data", "figures", b"figures", "goal", b"goal", "in_use", b"in_use", "name", b"name", "origin", b"origin", "outcome", b"outcome", "promoted_at", b"promoted_at", "promoted_by", b"promoted_by", "rolled_back_at", b"rolled_back_at", "terms", b"terms", "threshold", b"threshold", "trained_until", b"trained_until", "version", b"version", "wiki", b"wiki", "wiki_has_edits", b"wiki_has_edits"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ModelEntry: _TypeAlias = ModelEntry  # noqa: Y015
+
+@_typing.final
+class CapState(_message.Message):
+    """The wiki's labelled edits that score above 0.97, as of the latest job that measured the model."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VANDALISM_FIELD_NUMBER: _builtins.int
+    GOOD_FIELD_NUMBER: _builtins.int
+    LIFTED_FIELD_NUMBER: _builtins.int
+    vandalism: _builtins.int
+    """How many are vandalism."""
+    good: _builtins.int
+    """How many are good."""
+    lifted: _builtins.bool
+    """They show enough precision for the routes of Lift Wing and ORES to give such scores."""
+    def __init__(
+        self,
+        *,
+        vandalism: _builtins.int = ...,
+        good: _builtins.int = ...,
+        lifted: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["good", b"good", "lifted", b"lifted", "vandalism", b"vandalism"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CapState: _TypeAlias = CapState  # noqa: Y015

@@ -29,7 +29,8 @@ _ERRORS = {
 _MAX_FORMULAS = 20
 _SUREST = 0.999  # The ORES extension keeps three decimals, in a column that cannot hold 1.
 
-RevId = Annotated[int, Field(ge=0, le=MAX_ID)]
+# As text, so that `true` is not taken for revision 1.
+RevId = Annotated[int, Field(ge=0, le=MAX_ID), BeforeValidator(str)]
 _BARS = BeforeValidator(lambda text: [part for part in text.split("|") if part])
 
 

@@ -74,7 +74,7 @@ class Scores:
 
 
 def ceiling(measured: Tradeoff | None) -> float:
-    return 1.0 if measured and measured.lifts_cap else SCORE_CAP
+    return 1.0 if measured and measured.cap.lifted else SCORE_CAP
 
 
 def _bounded(answer: RevisionScore, highest: float) -> RevisionScore:

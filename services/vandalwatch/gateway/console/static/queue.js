@@ -86,9 +86,13 @@ function merge(page) {
   // A kept card that is no longer listed comes last in the reply. Here it stays in its place.
   const [kept] = incoming.splice(Number(source.dataset.listed));
   if (kept) {
-    const above = new Set(cards().slice(0, cards().indexOf(current())).map((card) => card.id));
-    incoming.splice(incoming.findLastIndex((card) => above.has(card.id)) + 1, 0, kept);
+    const below = cards().slice(cards().indexOf(current())).map((card) => card.id);
+    const next = incoming.findIndex((card) => below.includes(card.id));
+    incoming.splice(next < 0 ? incoming.length : next, 0, kept);
   }
+  // Those after the last one that we know may only have moved up from the next page.
+  const known = incoming.findLastIndex((card) => document.getElementById(card.id));
+  for (const card of incoming.slice(0, Math.max(known, 0))) card.classList.add("new");
   const wanted = incoming.map((card) => updated(document.getElementById(card.id), card));
   for (const card of [...queue.children]) if (!wanted.includes(card)) card.remove();
   wanted.forEach((card, place) => {
@@ -104,8 +108,7 @@ function merge(page) {
 
 function updated(shown, incoming) {
   const html = incoming.innerHTML;
-  if (!shown) incoming.classList.add("new");
-  else if (served.get(shown) !== html) shown.replaceChildren(...incoming.childNodes);
+  if (shown && served.get(shown) !== html) shown.replaceChildren(...incoming.childNodes);
   served.set(shown ?? incoming, html);
   return shown ?? incoming;
 }
