@@ -10,7 +10,7 @@ from support.browser import chromium, needs_chromium
 from support.inputs import INSULTS, PAGE, edit
 from support.processes import eventually
 from support.web import HOSTILE, hostile_wiki
-from vandalwatch.client import AlertFilter, AlertKind, AlertOrder, Client, Facts, Hidden, Hiding
+from vandalwatch.client import AlertFilter, AlertKind, AlertOrder, Client, Facts, Hidden, Hiding, Review
 from vandalwatch.runtime.settings import Settings
 from vandalwatch.targets import all_services
 
@@ -63,7 +63,7 @@ def queue(client):
 def await_verdicts(database_url):
     def stored():
         with psycopg.connect(database_url) as connection:
-            return set(connection.execute("select subject::int, reviewer, vandalism from reviews"))
+            return set(connection.execute("select subject::int, vandalism from reviews"))
 
     return lambda *wanted: eventually(lambda: stored() == set(wanted))
 
@@ -81,7 +81,7 @@ def test_one_key_judges_and_moves_on_and_another_undoes(tab, queue, await_verdic
     first, second, third, fourth = queue
     tab.goto("/?kind=edit")
     keys(tab, "vjn")
-    await_verdicts((first, "anyone", True), (third, "anyone", False))
+    await_verdicts((first, True), (third, False))
     expect(tab.locator(CARDS)).to_contain_text(titles(second, fourth))
     expect(tab.locator(CURRENT)).to_contain_text(titles(fourth))
     expect(tab.locator("#count")).to_have_text("2")
@@ -90,16 +90,16 @@ def test_one_key_judges_and_moves_on_and_another_undoes(tab, queue, await_verdic
     expect(tab.locator(CARDS)).to_contain_text(titles(*queue))
     expect(tab.locator(CURRENT)).to_contain_text(titles(first))
     keys(tab, "nuvvvv")
-    await_verdicts(*((rev_id, "anyone", True) for rev_id in queue))
+    await_verdicts(*((rev_id, True) for rev_id in queue))
     expect(tab.get_by_text("All clear")).to_be_visible()
 
     tab.get_by_label("Show").select_option("reviewed")
     expect(tab.locator(CARDS)).to_have_count(4)
     tab.wait_for_load_state()
     keys(tab, "n")
-    await_verdicts((first, "anyone", False), *((rev_id, "anyone", True) for rev_id in queue[1:]))
+    await_verdicts((first, False), *((rev_id, True) for rev_id in queue[1:]))
     keys(tab, "u")
-    await_verdicts(*((rev_id, "anyone", True) for rev_id in queue))
+    await_verdicts(*((rev_id, True) for rev_id in queue))
 
 
 def test_a_held_key_a_double_click_and_typing_give_no_further_verdict(tab, queue, await_verdicts):
@@ -111,7 +111,7 @@ def test_a_held_key_a_double_click_and_typing_give_no_further_verdict(tab, queue
     keys(tab, "/vn")
     expect(tab.get_by_role("searchbox")).to_have_value("vn")
     expect(tab.locator("#count")).to_have_text("2")
-    await_verdicts((queue[0], "anyone", True), (queue[1], "anyone", False))
+    await_verdicts((queue[0], True), (queue[1], False))
 
 
 def test_a_new_alert_comes_by_itself_and_never_takes_the_selection(tab, client, queue, await_verdicts):
@@ -124,7 +124,30 @@ def test_a_new_alert_comes_by_itself_and_never_takes_the_selection(tab, client, 
     assert "DAVE" not in tab.content()
     assert tab.locator(CURRENT).bounding_box()["y"] == pytest.approx(place, abs=1)
     keys(tab, "vn")
-    await_verdicts((4, "anyone", True), (9, "anyone", False))
+    await_verdicts((4, True), (9, False))
+
+
+def test_no_key_judges_an_alert_that_is_out_of_sight(tab, queue, await_verdicts):
+    tab.set_viewport_size({"width": 400, "height": 500})
+    tab.goto("/?kind=edit")
+    keys(tab, "?v?jjo")
+    tab.wait_for_url("**/edit?*")
+    tab.go_back()
+    expect(tab.locator(CURRENT)).to_contain_text(titles(queue[2]))
+    tab.locator(CARDS).first.evaluate("card => card.scrollIntoView()")
+    keys(tab, "vn")
+    await_verdicts((queue[0], False))
+
+
+def test_an_update_keeps_still_what_is_on_the_screen(tab, client, queue):
+    tab.set_viewport_size({"width": 400, "height": 300})
+    tab.goto("/?kind=edit")
+    last = tab.locator(CARDS).last
+    last.evaluate("card => card.scrollIntoView()")
+    place = last.bounding_box()["y"]
+    client.submit_reviews([Review(wiki="enwiki", rev_id=queue[1], vandalism=True)])
+    expect(tab.locator(CARDS)).to_have_count(3)
+    assert last.bounding_box()["y"] == pytest.approx(place, abs=1)
 
 
 def test_a_verdict_that_is_not_saved_says_so_and_keeps_its_alert(tab, queue, await_verdicts):
@@ -150,7 +173,7 @@ def test_a_reviewer_signs_in_and_judges_with_no_script(browser, database_url, tm
         tab.keyboard.press("Enter")
         tab.get_by_role("button", name="Not vandalism").click()
         expect(tab.get_by_text("All clear")).to_be_visible()
-        await_verdicts((1, "ann", False))
+        await_verdicts((1, False))
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -182,7 +205,7 @@ def test_hostile_text_stays_text_and_every_page_fits_a_phone(browser, platform, 
         tab.goto(paths[3])
         assert is_dark() == (scheme == "light")
         keys(tab, "v")
-        expect(tab.get_by_label("Verdicts")).to_have_text("anyone: vandal")
+        expect(tab.get_by_label("Verdicts")).to_contain_text(": vandal,")
 
 
 def test_right_to_left_text_runs_from_the_right_and_its_keyboard_works(tab, client, await_verdicts):
@@ -196,7 +219,7 @@ def test_right_to_left_text_runs_from_the_right_and_its_keyboard_works(tab, clie
     assert line["x"] + line["width"] == pytest.approx(box["x"] + box["width"], abs=2)
     assert title["x"] < user["x"]
     tab.locator(CURRENT).dispatch_event("keydown", {"key": "ה", "code": "KeyV"})
-    await_verdicts((1, "anyone", True))
+    await_verdicts((1, True))
 
 
 def test_another_site_can_neither_judge_nor_frame_nor_rebind(browser, platform, queue, await_verdicts):

@@ -135,7 +135,7 @@ def test_a_bad_revision_fails_alone_and_in_the_form_that_its_client_knows(stored
 
 
 def test_a_wrong_request_is_told_what_is_wrong(stored):
-    _, web = stored
+    client, web = stored
     for answer, status, cause in [
         (web.post(RISK, content=b"\xff{"), 400, "Invalid JSON"),
         (web.post(RISK, content=b"[" * 60_000), 400, "Invalid JSON"),
@@ -161,6 +161,7 @@ def test_a_wrong_request_is_told_what_is_wrong(stored):
     ]:
         answer = web.get(f"/v3/scores/{path}")
         assert (answer.status_code, answer.json()["error"].keys()) == (status, {"code", "message"})
+    assert web.get(f"{client.urls.console}/v3/scores/").json()["error"]["code"] == "not found"
 
 
 def test_a_lang_names_one_wiki_or_none_and_the_url_can_name_any(stored):
@@ -193,15 +194,11 @@ def test_an_unseen_revision_is_fetched_scores_as_if_stored_and_is_not_stored(fol
     assert len(outside.asked("enwiki")) == asked
 
 
-def test_a_repair_is_not_blamed_for_what_it_restores(followed):
-    client, web, wiki = followed
-    edits = linked(history(("Ann", VANDALISED), ("Imp", PAGE), ("192.0.2.5", VANDALISED)))
-    for one in edits:
-        wiki.save(one)
-    client.submit_edits(edits[:2])
-    fetched = risk(web, 3)
-    assert client.submit_edits(edits[2:])[0].report.verdict.edit_score > 0.5
-    assert fetched == risk(web, 3) == SOUND_SCORE
+def test_a_repair_is_not_blamed_for_what_it_restores(stored):
+    client, web = stored
+    edits = history(("Ann", VANDALISED), ("Imp", PAGE), ("192.0.2.5", VANDALISED), wiki="dewiki")
+    assert client.submit_edits(edits)[2].report.verdict.edit_score > 0.5
+    assert risk(web, 3, "de") == SOUND_SCORE
 
 
 def test_what_the_wiki_lacks_hides_or_fails_on_has_its_own_error(followed):

@@ -34,6 +34,7 @@ def judge(web, finding, **subject):
 def test_an_alert_shows_its_diff_its_suspect_words_its_reasons_and_links(client, web):
     report = client.submit_edits([edit(new_text=VANDALISED.replace("a stone", "a poop"))])[0].report
     (card,) = page(web.get("/?kind=edit")).xpath("//article")
+    assert texts(card, ".//h3") == ["Before", "After"]
     assert texts(card, ".//del") == ["stone"]
     assert texts(card, ".//ins") == ["poop", INSULTS[2]]
     assert " ".join(texts(card, ".//mark")) == " ".join(word.text for word in report.verdict.words) != ""
@@ -63,6 +64,10 @@ def test_the_queue_is_riskiest_first_filtered_and_paged(client, web, monkeypatch
         alerts = sorted(client.alerts(AlertFilter(**query)), key=lambda alert: (-alert.score, -alert.id))
         assert found == [alert.id for alert in alerts] != []
         assert texts(shown, "//*[@id='count']") == [str(len(alerts))]
+    assert set(texts(shown, "//h3")) <= {"After", "Before"}
+    assert texts(page(web.get("/", params=query | {"after": found[-1]})), "//main//h2") == [
+        "The end of the list"
+    ]
 
 
 def test_a_verdict_carries_the_name_leaves_the_queue_feeds_retraining_and_can_be_taken_back(
@@ -72,7 +77,7 @@ def test_a_verdict_carries_the_name_leaves_the_queue_feeds_retraining_and_can_be
     resolved, waiting = (alert.id for alert in client.alerts(AlertFilter(kind=AlertKind.EDIT)))
     assert (listed(web, kind="edit"), listed(web, kind="edit", view="resolved")) == ([waiting], [resolved])
     assert web.post("/sign-in", data={"name": " Zoë; می‌خواهم "}).status_code == 303
-    assert texts(page(judge(web, "good", rev_id=1)), "//li") == ["Zoë; می‌خواهم: not vandalism"]
+    assert texts(page(judge(web, "good", rev_id=1)), "//li/span") == ["Zoë; می‌خواهم: not vandalism"]
     judge(web, "vandalism", user="192.0.2.1")
     assert (listed(web), listed(web, kind="edit", view="reviewed")) == ([], [waiting])
     learnt = read_history(database, "enwiki", timedelta(0), lambda _: None)
@@ -110,6 +115,22 @@ def test_a_verdict_holds_until_a_user_starts_again_or_a_group_gains_a_member(cli
     for number in (7, 8):
         raid(number, "A", title="Later", timestamp=START + timedelta(days=200, minutes=number))
     assert waiting() == {("user", 2), ("group", 1)}
+    # As the script undoes: with what the form held before.
+    for form in page(web.get("/")).xpath("//form[@class='verdict']"):
+        web.post(form.action, data={"finding": "vandalism"})
+        web.post(form.action, data={"finding": form.get("data-finding"), "at": form.get("data-at")})
+    assert waiting() == {("user", 2), ("group", 1)}
+    with database.transaction() as transaction:
+        assert reviews.majorities(transaction, "enwiki", AlertKind.USER) == {"A": False}
+
+
+def test_two_browsers_with_no_name_have_a_vote_each(platform, client, web):
+    client.submit_edits([edit()])
+    with http(platform.urls.console) as other:
+        for each, finding in ((web, "good"), (other, "vandalism"), (web, "good")):
+            each.get("/")
+            votes = texts(page(judge(each, finding, rev_id=1)), "//li/span")
+    assert [vote.partition(": ")[2] for vote in votes] == ["vandalism", "not vandalism"]
 
 
 def test_a_user_page_has_each_score_revert_and_block_and_the_aspects(client, web):

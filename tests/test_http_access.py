@@ -76,7 +76,7 @@ def test_the_open_address_has_scores_and_nothing_else(guarded):
 
 def test_a_session_signs_verdicts_and_ends_with_its_token_or_its_time(guarded, tokens, monkeypatch):
     with signed_in(guarded, REVIEW) as web:
-        assert texts(page(web.post(**VERDICT)), "//li") == ["ann: not vandalism"]
+        assert texts(page(web.post(**VERDICT)), "//li/span") == ["ann: not vandalism"]
         ((name, cookie),) = web.cookies.items()
         assert REVIEW not in cookie
         assert web.get("/v3/scores/enwiki/1").status_code == 401

@@ -16,6 +16,7 @@ from support.processes import COMMAND, environment, eventually
 from support.results import json_lines
 from support.web import http, page
 from vandalwatch.client import AlertFilter, AlertKind, NotFoundError
+from vandalwatch.domain.verdicts import SOUND_SCORE
 from vandalwatch.ingestion.live import feed, intake, polling
 from vandalwatch.ingestion.live.revisions import undone_id
 from vandalwatch.runtime.logs import configure_logs
@@ -263,13 +264,36 @@ def test_the_address_is_all_that_run_needs(wiki, tmp_path):
     assert "api.php" in mistaken.stderr.splitlines()[-1]
 
 
+def leave_unseen(admin, monkeypatch):
+    """Following will begin after all that has happened so far."""
+    monkeypatch.setattr(polling, "_FAR_OVERLAP", timedelta(0))
+    monkeypatch.setattr(polling, "_OVERLAP", timedelta(0))
+    last = datetime.fromisoformat(admin.ask(list="recentchanges")["recentchanges"][0]["timestamp"])
+    eventually(lambda: datetime.now(UTC) > last + timedelta(seconds=2))
+
+
+def test_a_fetched_revert_is_a_repair_only_if_what_it_restores_was_in_good_standing(
+    wiki, database_url, monkeypatch
+):
+    admin, stranger = wiki.person("Admin"), wiki.person()
+    admin.edit(TITLE, PAGE), stranger.edit(TITLE, VANDALISED)
+    rollback = admin.do("rollback", title=TITLE, user="127.0.0.1")["revid"]
+    reinstated = stranger.edit(TITLE, undo=rollback, summary="")
+    admin.edit("Insults", VANDALISED), admin.edit("Insults", PAGE)
+    repair = stranger.edit("Insults", VANDALISED)
+    leave_unseen(admin, monkeypatch)
+    with following(database_url, wiki.url, **FAST) as client, http(client.urls.console) as web:
+        client.await_source(lambda state: state.wiki)
+        scores = web.get(f"/v3/scores/pellam?revids={reinstated}|{repair}").json()["pellam"]["scores"]
+        blamed, spared = (each["damaging"]["score"]["probability"]["true"] for each in scores.values())
+        assert (blamed > 0.5, spared, stored_diffs(database_url)) == (True, SOUND_SCORE, set())
+
+
 @pytest.mark.parametrize("private", [False, True])
 def test_oresapi_gets_scores_of_old_revisions_and_the_consoles_links_lead_to_the_wiki(
     wiki, database_url, monkeypatch, private
 ):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setattr(polling, "_FAR_OVERLAP", timedelta(0))
-    monkeypatch.setattr(polling, "_OVERLAP", timedelta(0))
     admin, troll = wiki.person("Admin"), wiki.person("Gravy King")
     first, vandalism = admin.edit(TITLE, PAGE), troll.edit(TITLE, VANDALISED)
     rollback = admin.do("rollback", title=TITLE, user="Gravy King")["revid"]
@@ -278,8 +302,7 @@ def test_oresapi_gets_scores_of_old_revisions_and_the_consoles_links_lead_to_the
     admin.do("delete", title="Junk")
     passwords = wiki.bot_password("basic,viewdeleted") if private else ""
     wiki.configure(PRIVATE * private)
-    last = datetime.fromisoformat(admin.ask(list="logevents")["logevents"][0]["timestamp"])
-    eventually(lambda: datetime.now(UTC) > last + timedelta(seconds=1))
+    leave_unseen(admin, monkeypatch)
     settings = {"bot_passwords": passwords, "open_scores_address": "127.0.0.1:0", **FAST}
     with following(database_url, wiki.url, **settings) as client, http(client.urls.console) as web:
         client.await_source(lambda state: state.wiki)

@@ -203,7 +203,7 @@ def test_the_majority_of_reviewers_counts_and_a_wrong_review_stores_none(client,
     assert cli("review", "enwiki", "withdraw", 2).status == 0
     assert (majorities(), majorities(AlertKind.USER)) == ({"1": None, "2": False}, {"192.0.2.1": True})
     assert "no revision 3 is stored for 'enwiki'" in cli("review", "enwiki", "good", 1, 3).err
-    with pytest.raises(InvalidInputError, match="either a revision or a user"):
+    with pytest.raises(InvalidInputError, match="either a revision, a user or a group"):
         client.submit_reviews([Review(wiki="enwiki", vandalism=True)])
     assert majorities() == {"1": None, "2": False}
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from datetime import datetime
 
 from vandalwatch.domain.edits import check_batch_size
 from vandalwatch.domain.errors import InvalidInputError, NotFoundError
@@ -22,10 +23,10 @@ class Learning:
     def __init__(self, database: Database) -> None:
         self._database, self._vetting = database, Vetting()
 
-    def review(self, given: Sequence[Review], by: str) -> None:
+    def review(self, given: Sequence[Review], by: str, at: datetime | None = None) -> None:
         check_batch_size(given, "reviews")
         with self._database.transaction() as transaction:
-            reviews.save(transaction, given, by)
+            reviews.save(transaction, given, by, at)
 
     def retrain(self, wiki: str, by: str) -> Job:
         with self._database.transaction() as transaction:

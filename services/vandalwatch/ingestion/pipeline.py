@@ -17,7 +17,7 @@ from vandalwatch.domain.users import UserKey
 from vandalwatch.domain.verdicts import EditReport, Verdict, textless
 from vandalwatch.ingestion.batches import batches
 from vandalwatch.ingestion.clients import Clients
-from vandalwatch.ingestion.recording import Judged, Recorded, previewed, record, record_facts, record_marked
+from vandalwatch.ingestion.recording import Judged, Recorded, record, record_facts, record_marked
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.store import alerts, edits, facts, replays, sites, sources
 from vandalwatch.store.database import Database
@@ -34,11 +34,8 @@ class Pipeline:
     def score(self, revisions: Sequence[Revision], explain: bool) -> list[EditReport]:
         return [judged.record.report() for judged in self._judge(revisions, explain)]
 
-    def preview(self, revisions: Sequence[Revision]) -> list[EditRecord]:
-        """Stores nothing either, but tells a repair by what is stored of its page."""
-        records = [judged.record for judged in self._judge(revisions)]
-        with self._database.transaction() as transaction:
-            return previewed(transaction, records)
+    def judged(self, revisions: Sequence[Revision]) -> list[EditRecord]:
+        return [judged.record for judged in self._judge(revisions)]
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
         infos = [revision.info for revision in revisions]

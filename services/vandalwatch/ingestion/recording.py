@@ -69,13 +69,6 @@ def record(
     return Recorded(new, scored, authors, raised, clashes)
 
 
-def previewed(transaction: Transaction, records: Sequence[EditRecord]) -> list[EditRecord]:
-    """What the records would become if they were recorded. Each may lie anywhere in a long history."""
-    new = _with_hindsight(transaction, {each.info.key: each for each in records})
-    near = edits.around(transaction, ([each] for each in new.values()), 2 * REACH)
-    return [each for each in _settle(new, {each.info.key: each for each in near}) if each.info.key in new]
-
-
 def record_facts(transaction: Transaction, reported: Facts) -> set[UserKey]:
     """Only marks the edits that they bear on, which may be any number. Names the users whom it marks."""
     edits.lock(transaction, [reported.wiki])

@@ -1,6 +1,7 @@
 """Reviewers' verdicts."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.errors import NotFoundError
@@ -11,15 +12,17 @@ from vandalwatch.store.database import Transaction, as_json
 _NOUNS = {AlertKind.EDIT: "revision", AlertKind.USER: "edit by", AlertKind.GROUP: "group"}
 
 
-def save(transaction: Transaction, reviews: Iterable[Review], reviewer: str) -> None:
-    """Of two on one subject, the later counts."""
+def save(
+    transaction: Transaction, reviews: Iterable[Review], reviewer: str, at: datetime | None = None
+) -> None:
+    """Of two on one subject, the later counts. `at` is for a verdict that an undo brings back."""
     latest = {each.subject: each.vandalism for each in reviews}
     rows = as_json([{**subject._asdict(), "vandalism": vandalism} for subject, vandalism in latest.items()])
     for row in transaction.rows("reviews.unknown", rows=rows):
         raise NotFoundError(
             f"no {_NOUNS[row['kind']]} {row['name'][:100]} is stored for {row['wiki'][:100]!r}"
         )
-    transaction.run("reviews.save", rows=rows, by=reviewer)
+    transaction.run("reviews.save", rows=rows, by=reviewer, at=at)
     alerts.mark_reviewed(transaction, rows)
 
 

@@ -2,6 +2,7 @@
 
 from urllib.parse import quote
 
+import celery.events  # noqa: F401  Else two threads import it at once, and can deadlock.
 from celery import Celery
 from celery.beat import ScheduleEntry, Scheduler
 from psycopg.conninfo import conninfo_to_dict

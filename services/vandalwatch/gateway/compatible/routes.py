@@ -46,7 +46,7 @@ class ToolDoor:
 
     def refusal(self, call: Call, status: HTTPStatus, message: str) -> Response:
         message = _BUSY if status is HTTPStatus.SERVICE_UNAVAILABLE else message
-        if call.request.url.path.startswith("/v3/"):
+        if call.request.scope["path"].startswith("/v3/"):
             return JSONResponse({"error": {"code": status.phrase.lower(), "message": message}}, status)
         # Lift Wing uses either key, and its clients read one or the other.
         return JSONResponse({"detail": message, "error": message}, status)

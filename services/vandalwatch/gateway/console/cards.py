@@ -35,7 +35,7 @@ def of_alerts(transaction: Transaction, alerts: Sequence[Alert]) -> list[Card]:
             subject,
             alert.edit,
             own,
-            votes[subject] if alert.reviewed else [],
+            votes[subject],
             alert,
             accounts.get(UserKey(alert.wiki, alert.subject)) if alert.kind is AlertKind.USER else None,
         )

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 from starlette.responses import RedirectResponse, Response
 
 from vandalwatch.domain.edits import Edit
@@ -36,6 +36,7 @@ class _Subject(BaseModel):
 
 class _Verdict(BaseModel):
     finding: Literal["vandalism", "good", "withdraw"]
+    at: AwareDatetime | None = None  # Of the verdict that an undo brings back.
     back: str = ""  # The script sends none, and gets the form again in place of a page.
 
 
@@ -66,7 +67,7 @@ class Forms:
         assert call.caller
         given = call.form(_Verdict)
         review = Review(**call.query(_Subject).model_dump(), vandalism=_FINDINGS[given.finding])
-        self._learning.review([review], call.caller.name)
+        self._learning.review([review], call.caller.name, given.at)
         if given.back:
             return RedirectResponse(local_path(given.back), HTTPStatus.SEE_OTHER)
         with self._database.transaction() as transaction:

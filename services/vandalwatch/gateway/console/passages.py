@@ -45,6 +45,11 @@ class Sides(NamedTuple):
     left_out: int  # Sentences that are stored and not shown.
     truncated: bool  # The change was too long to be stored whole.
 
+    @property
+    def whole(self) -> bool:
+        """No word in these sentences is unchanged."""
+        return all(run.changed for line in (*self.before, *self.after) for run in line.runs)
+
 
 def sides_of(diff: Diff, suspects: Iterable[Word], budget_chars: float) -> Sides:
     scores = {word.start: word.score for word in suspects}

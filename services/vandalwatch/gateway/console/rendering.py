@@ -14,6 +14,7 @@ from vandalwatch.domain import wording
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.links import page_url, wikimedia_main_page
 from vandalwatch.domain.reviews import Subject
+from vandalwatch.gateway.console.sessions import Sessions
 from vandalwatch.gateway.web.routing import Call
 from vandalwatch.runtime.tokens import Role
 
@@ -41,7 +42,8 @@ class Links:
 
 
 class Renderer:
-    def __init__(self, guarded: bool) -> None:
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions = sessions
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__),
             autoescape=True,
@@ -57,7 +59,7 @@ class Renderer:
             verdict_url=_verdict_url,
             direction=direction,
             comment_parts=_comment_parts,
-            guarded=guarded,
+            guarded=sessions.guarded,
         )
 
     def page(
@@ -72,7 +74,10 @@ class Renderer:
             else "/",
             **values,
         )
-        return HTMLResponse(html, status)
+        response = HTMLResponse(html, status)
+        if caller:
+            self._sessions.keep_name(call.request, response, caller)
+        return response
 
 
 def url(path: str, /, **query: object) -> str:

@@ -23,7 +23,8 @@ from vandalwatch.runtime.tokens import Caller, Keyring
 
 class ConsoleDoor:
     def __init__(self, keyring: Keyring, hosts: Collection[str]) -> None:
-        self.sessions, self.renderer, self._hosts = Sessions(keyring), Renderer(keyring.guarded), hosts
+        self.sessions, self._hosts = Sessions(keyring), hosts
+        self.renderer = Renderer(self.sessions)
 
     def admit(self, request: Request) -> Caller | None:
         check_host(request, self._hosts)

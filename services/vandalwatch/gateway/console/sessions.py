@@ -5,6 +5,7 @@ Browsers send a cookie to every port of a host. So it holds a signature by the t
 
 import hashlib
 import hmac
+import secrets
 import time
 from dataclasses import replace
 from urllib.parse import quote, unquote
@@ -23,25 +24,24 @@ MAX_NAME_CHARS = 60
 
 class Sessions:
     def __init__(self, keyring: Keyring) -> None:
-        self._keyring = keyring
+        self._keyring, self.guarded = keyring, keyring.guarded
 
     def caller(self, request: Request) -> Caller | None:
         """With no tokens everyone may do everything, under the name that they give."""
-        cookie, by_token = (
-            request.cookies.get(_cookie_name(request), ""),
-            self._keyring.caller(bearer_token(request)),
-        )
-        kind, _, rest = cookie.partition(".")
+        by_token = self._keyring.caller(bearer_token(request))
+        if by_token and not self.guarded:
+            guest = f"guest-{secrets.token_hex(3)}" if request.method == "GET" else by_token.name
+            return replace(by_token, name=_chosen_name(request) or guest)
         if by_token:
-            named = not self._keyring.guarded and kind == "name" and _is_name(unquote(rest))
-            return replace(by_token, name=unquote(rest)) if named else by_token
-        ends_at = rest.partition(".")[0]
+            return by_token
+        cookie = request.cookies.get(_cookie_name(request), "")
+        ends_at = cookie.removeprefix("until.").partition(".")[0]
         if not (cookie.isascii() and ends_at.isdecimal() and time.time() < float(ends_at)):
             return None
         return self._keyring.holder(lambda token: hmac.compare_digest(_signed(token, ends_at), cookie))
 
     def begin(self, request: Request, response: Response, token: str, name: str) -> None:
-        if not self._keyring.guarded:
+        if not self.guarded:
             if not _is_name(name):
                 raise InvalidInputError(f"a name has from 1 to {MAX_NAME_CHARS} printable characters")
             value, lasts_s = f"name.{quote(name, safe='')}", _NAME_S
@@ -55,6 +55,11 @@ class Sessions:
             _cookie_name(request), value, lasts_s, secure=secure, httponly=True, samesite="lax"
         )
 
+    def keep_name(self, request: Request, response: Response, caller: Caller) -> None:
+        """Else all who have not chosen a name would overwrite each other's verdicts."""
+        if not self.guarded and request.method == "GET" and not _chosen_name(request):
+            self.begin(request, response, "", caller.name)
+
     def end(self, request: Request, response: Response) -> None:
         response.delete_cookie(_cookie_name(request))
 
@@ -63,6 +68,11 @@ def _cookie_name(request: Request) -> str:
     """Two platforms on one host must not sign each other out."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"vandalwatch-{port}" if port.isascii() and port.isdecimal() else "vandalwatch"
+
+
+def _chosen_name(request: Request) -> str | None:
+    kind, _, name = unquote(request.cookies.get(_cookie_name(request), "")).partition(".")
+    return name if kind == "name" and _is_name(name) else None
 
 
 def _signed(token: str, ends_at: str) -> str:

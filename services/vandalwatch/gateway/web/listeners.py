@@ -39,21 +39,22 @@ def listening(context: Context, lookups: Lookups, learning: Learning, judging: J
     hosts = {split_address(address)[0].lower(), *settings.http_hosts}
     with ExitStack() as stack:
 
-        def serve(listener: socket.socket, routes: Sequence[BaseRoute], door: Door) -> str:
+        def serve(listener: socket.socket, routes: Sequence[BaseRoute], door: Door, tools: Door) -> str:
+            application = _application(routes, door, tools)
             stack.enter_context(listener)
-            return stack.enter_context(serving_http(_application(routes, door), listener, HEADERS, settings))
+            return stack.enter_context(serving_http(application, listener, HEADERS, settings))
 
         open_url = None
         if settings.open_scores_address:
             anyone = ToolDoor(context, None)
             listener = listen(settings.open_scores_address, "OPEN_SCORES_ADDRESS")
-            open_url = serve(listener, tool_routes(anyone, scores, context.metrics), anyone)
-        door = ConsoleDoor(context.keyring, hosts)
+            open_url = serve(listener, tool_routes(anyone, scores, context.metrics), anyone, anyone)
+        door, tools = ConsoleDoor(context.keyring, hosts), ToolDoor(context, hosts)
         routes = [
             *console_routes(door, context, lookups, learning, judging),
-            *tool_routes(ToolDoor(context, hosts), scores, context.metrics),
+            *tool_routes(tools, scores, context.metrics),
         ]
-        urls = Urls(serve(_own_listener(settings.http_address), routes, door), open_url)
+        urls = Urls(serve(_own_listener(settings.http_address), routes, door, tools), open_url)
         log.info("serving HTTP", **urls._asdict())
         yield urls
 
@@ -69,11 +70,12 @@ def _own_listener(chosen: str | None) -> socket.socket:
         return listen("127.0.0.1:0", "HTTP_ADDRESS")
 
 
-def _application(routes: Sequence[BaseRoute], door: Door) -> Starlette:
+def _application(routes: Sequence[BaseRoute], door: Door, tools: Door) -> Starlette:
     async def unrouted(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
         status = HTTPStatus(error.status_code)
-        response = door.refusal(Call(request, None), status, status.description.lower())
+        own = tools if {"v1", "v3"}.intersection(request.scope["path"].split("/")) else door
+        response = own.refusal(Call(request, None), status, status.description.lower())
         response.headers.update(error.headers or {})
         return response
 

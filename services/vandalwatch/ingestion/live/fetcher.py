@@ -3,19 +3,23 @@
 import threading
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import structlog
 
 from vandalwatch.domain.errors import InvalidInputError, OverloadedError, UnavailableError
 from vandalwatch.domain.following import Source
+from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.scores import MAX_REVISIONS, Obstacle, RevisionScore
+from vandalwatch.domain.verdicts import NO_TEXT, SOUND_SCORE
 from vandalwatch.ingestion.live.action_api import SILENCE_S, ActionApi
 from vandalwatch.ingestion.live.directory import API_PATH, public_wikis
-from vandalwatch.ingestion.live.revisions import whole_revision
+from vandalwatch.ingestion.live.revisions import hashed_revision, whole_revision
+from vandalwatch.ingestion.live.rows import RevisionRow
 from vandalwatch.ingestion.live.site import Fetched, Site
 from vandalwatch.ingestion.live.web import Pacer, WikiError, open_client
 from vandalwatch.ingestion.pipeline import Pipeline
+from vandalwatch.ingestion.reverts import REACH, with_reverts
 from vandalwatch.runtime.peers import caller_deadline
 from vandalwatch.runtime.service import Context
 from vandalwatch.store import following
@@ -105,9 +109,12 @@ class Fetcher:
             except InvalidInputError:
                 obstacles[rev_id] = Obstacle.UNSCORABLE
         answers = {rev_id: RevisionScore(rev_id, obstacle=obstacle) for rev_id, obstacle in obstacles.items()}
-        return answers | {
-            each.info.rev_id: RevisionScore.of(each) for each in self._pipeline.preview(revisions)
-        }
+        for record in self._pipeline.judged(revisions):
+            row, score = fetched.found[record.info.rev_id], record.verdict.edit_score or 0
+            # It takes a request of its own, so it is asked only where it would change the score.
+            repair = row.reverts and score > SOUND_SCORE and _is_repair(site, wiki, row)
+            answers[row.revid] = RevisionScore.of(replace(record, repair=repair))
+        return answers
 
     def _site(self, source: Source) -> Site:
         settings = self._context.settings
@@ -128,6 +135,13 @@ class Fetcher:
             settings.bot_passwords.get(source.address),
         )
         return ActionApi(url, client, self._pacers[source.host], stop, password)
+
+
+def _is_repair(site: Site, wiki: str, row: RevisionRow) -> bool:
+    rows = site.history(row, REACH + 1)
+    with site.understood():
+        history = [EditRecord.of(hashed_revision(each, wiki), NO_TEXT) for each in rows]
+    return any(each.repair for each in with_reverts(history) if each.info.rev_id == row.revid)
 
 
 def _obstacle(rev_id: int, fetched: Fetched) -> Obstacle | None:

@@ -59,6 +59,12 @@ def whole_revision(notice: Notice, lang: str, fetched: Fetched) -> Revision:
         return bare_revision(replace(notice, edit=edit), lang, str(error))
 
 
+def hashed_revision(row: RevisionRow, wiki: str) -> Revision:
+    """Enough to find reverts by."""
+    sha1 = bytes.fromhex(row.sha1) if row.sha1 and not row.hidden.text else None
+    return replace(bare_revision(row.notice(wiki), None, ""), sha1=sha1, undoes=_undone(row))
+
+
 def _undone(row: RevisionRow) -> Undone | None:
     """In every language, the comment that MediaWiki offers for an undo has the revision's id."""
     if "mw-rollback" in row.tags and row.parentid:

@@ -22,6 +22,7 @@ class RevisionRow(BaseModel):
     user: str | None = None
     comment: str | None = None
     size: int = UNKNOWN_BYTES
+    sha1: str | None = None
     tags: list[str] = []
     slots: dict[str, Slot] = {}
     userhidden: bool = False
@@ -39,6 +40,10 @@ class RevisionRow(BaseModel):
     @property
     def text(self) -> str | None:
         return None if self.hidden.text or "main" not in self.slots else self.slots["main"].content
+
+    @property
+    def reverts(self) -> bool:
+        return not {"mw-rollback", "mw-undo", "mw-manual-revert"}.isdisjoint(self.tags)
 
     def notice(self, wiki: str) -> Notice:
         edit = Edit(

@@ -11,11 +11,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vandalwatch.domain.users import Editor
-from vandalwatch.ingestion.live.action_api import ActionApi
+from vandalwatch.ingestion.live.action_api import ActionApi, Reply
 from vandalwatch.ingestion.live.rows import RevisionRow, UserRow
 from vandalwatch.ingestion.live.web import RequestError
 
 _IDS, _MORE_IDS = 50, 500  # A request, without and with the right `apihighlimits`.
+_FIELDS = "ids|timestamp|user|comment|sha1"
 _ERRORS, _SEARCH_S = 12, 10.0  # Enough to find two bad revisions among 50.
 _TABLE_PREFIX = re.compile(r"-\w+_$")  # An export's `dbname` lacks it.
 
@@ -54,6 +55,13 @@ class Site:
         for start in range(0, len(wanted), self.about.ids_at_once):
             self._fetch(wanted[start : start + self.about.ids_at_once], with_text, fetched)
         return fetched
+
+    def history(self, latest: RevisionRow, limit: int) -> list[RevisionRow]:
+        """The revisions of its page up to that one, without their texts, oldest first."""
+        span = {"pageids": latest.pageid or 0, "rvstartid": latest.revid, "rvlimit": limit}
+        reply = self.api.get(prop="revisions", rvprop=f"{_FIELDS}|tags", **span)
+        with self.understood():
+            return _rows(reply)[::-1]
 
     def editors(self, names: Collection[str]) -> list[Editor]:
         rows = []
@@ -101,15 +109,13 @@ class Site:
         if self._enough(fetched):
             fetched.skipped.update(rev_ids)
             return
-        fields = "ids|timestamp|user|comment|sha1" + ("|tags|content" if with_text else "")
+        fields = _FIELDS + ("|tags|content" if with_text else "")
         try:
             for reply in self.api.continued(
                 prop="revisions", revids="|".join(map(str, rev_ids)), rvprop=fields, rvslots="main"
             ):
                 with self.understood():
-                    for page in reply["query"].get("pages", ()):
-                        rows = (RevisionRow.model_validate(page | row) for row in page.get("revisions", ()))
-                        fetched.found.update((row.revid, row) for row in rows)
+                    fetched.found.update((row.revid, row) for row in _rows(reply))
         except RequestError as error:
             fetched.errors.append(error)
             rest = [rev_id for rev_id in rev_ids if rev_id not in fetched.found]
@@ -123,3 +129,8 @@ class Site:
                 return
             for half in filter(None, (rest[: len(rest) // 2], rest[len(rest) // 2 :])):
                 self._fetch(half, with_text, fetched)
+
+
+def _rows(reply: Reply) -> list[RevisionRow]:
+    pages = reply["query"].get("pages", ())
+    return [RevisionRow.model_validate(page | row) for page in pages for row in page.get("revisions", ())]

@@ -10,9 +10,15 @@ alter table reviews
     add constraint reviews_kind_check check (kind in ('edit', 'user', 'group'));
 
 -- Kept on the alert, as the queue would else have to step over every alert that has been reviewed.
-alter table alerts add reviewed boolean not null default false;
-update alerts a set reviewed = true from reviews r
-where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject) and (a.kind = 'edit' or r.reviewed_at >= a.occurred_at);
+-- A user or a group needs a verdict from after it was last flagged anew.
+alter table alerts
+    add flagged_at timestamptz not null default now(),
+    add reviewed_at timestamptz,
+    add reviewed boolean not null
+        generated always as (reviewed_at is not null and (kind = 'edit' or reviewed_at >= flagged_at)) stored;
+update alerts a set flagged_at = a.occurred_at, reviewed_at = r.latest
+from (select wiki, kind, subject, max(reviewed_at) as latest from reviews group by wiki, kind, subject) r
+where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject);
 create index alerts_to_review on alerts (status, score, id) where not reviewed;
 create index alerts_to_review_by_kind on alerts (kind, status, score, id) where not reviewed;
 create index alerts_reviewed on alerts (score, id) where reviewed;

@@ -1,19 +1,18 @@
 -- name: save
 -- Only a row that is new or differs reaches the feed. An alert stays backfill, or live, for good,
 -- except that a group from an import becomes live when a live edit changes its members.
--- A user or a group that is flagged anew needs a new verdict, and so does a group with a new member.
+-- A group with a new member is flagged anew.
 with saved as (
-    insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members, reviewed)
+    insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members, reviewed_at)
     select wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id, members,
-        (select true from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, 'edit', a.subject) and a.kind = 'edit' limit 1)
-        is not null
+        (select max(reviewed_at) from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject))
     from json_populate_recordset(null::alerts, %(rows)s) a
     order by occurred_at, rev_id
     on conflict (wiki, kind, subject, episode) do update set
         status = excluded.status, score = excluded.score,
         occurred_at = excluded.occurred_at, rev_id = excluded.rev_id, members = excluded.members,
-        reviewed = alerts.reviewed and (alerts.kind = 'edit' or alerts.status <> 'withdrawn')
-            and (alerts.kind <> 'group' or alerts.members @> excluded.members),
+        flagged_at = case when alerts.status = 'withdrawn' or not alerts.members @> excluded.members
+            then now() else alerts.flagged_at end,
         backfill = alerts.backfill and (excluded.backfill or alerts.kind <> 'group')
     where (alerts.status, alerts.occurred_at, alerts.rev_id) <> (excluded.status, excluded.occurred_at, excluded.rev_id)
         or abs(alerts.score - excluded.score) > %(score_noise)s or alerts.members <> excluded.members
@@ -24,12 +23,9 @@ with saved as (
 select wiki, occurred_at from saved where new and not backfill
 
 -- name: mark_reviewed
--- When a verdict is taken back, those that are left count for the alerts that came before them.
-update alerts a set reviewed = given.vandalism is not null or exists (
-    select from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject)
-        and (a.kind = 'edit' or r.reviewed_at >= a.occurred_at)
-)
-from json_to_recordset(%(rows)s) given (wiki text, kind text, name text, vandalism boolean)
+update alerts a
+set reviewed_at = (select max(reviewed_at) from reviews r where (r.wiki, r.kind, r.subject) = (a.wiki, a.kind, a.subject))
+from json_to_recordset(%(rows)s) given (wiki text, kind text, name text)
 where (a.wiki, a.kind, a.subject) = (given.wiki, given.kind, given.name)
 
 -- name: against_users

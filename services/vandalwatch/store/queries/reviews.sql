@@ -14,9 +14,9 @@ with given as (
     delete from reviews
     where (wiki, kind, subject) in (select wiki, kind, name from given where vandalism is null) and reviewer = %(by)s
 )
-insert into reviews select wiki, kind, name, %(by)s, vandalism from given where vandalism is not null
+insert into reviews select wiki, kind, name, %(by)s, vandalism, least(%(at)s, now()) from given where vandalism is not null
 order by wiki, kind, name
-on conflict (wiki, kind, subject, reviewer) do update set vandalism = excluded.vandalism, reviewed_at = now()
+on conflict (wiki, kind, subject, reviewer) do update set vandalism = excluded.vandalism, reviewed_at = excluded.reviewed_at
 
 -- name: votes
 select r.* from json_to_recordset(%(subjects)s) s (wiki text, kind text, name text)

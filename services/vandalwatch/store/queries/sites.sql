@@ -1,7 +1,7 @@
 -- name: save
 insert into sites select key, value, %(followed)s from json_each_text(%(main_pages)s) order by key
 on conflict (wiki) do update set main_page = excluded.main_page, followed = excluded.followed
-where excluded.followed or not sites.followed
+where (excluded.followed or not sites.followed) and sites <> excluded
 
 -- name: known
 select wiki as id, main_page, (select lang from edits e where e.wiki = w.wiki order by rev_id desc limit 1)

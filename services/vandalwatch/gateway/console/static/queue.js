@@ -18,12 +18,25 @@ export function select(card, show = true) {
   current()?.classList.remove("current");
   card.classList.add("current");
   card.classList.remove("new");
+  history.replaceState(card.id, "");
   if (show) {
     card.focus({ preventScroll: true });
     if (card === cards()[0] && card.getBoundingClientRect().bottom + scrollY < innerHeight) scrollTo(0, 0);
     else card.scrollIntoView({ block: card.offsetHeight > innerHeight * 0.7 ? "start" : "nearest" });
   }
   countFresh();
+}
+
+// Half of it is on the screen, or it fills a quarter of that.
+function inView(card) {
+  const { top, bottom, height } = card.getBoundingClientRect();
+  return Math.min(bottom, innerHeight) - Math.max(top, 0) >= Math.min(height, innerHeight / 2) / 2;
+}
+
+// If the reviewer has scrolled away from the selected card, it selects the one that they see, and gives none.
+export function seen() {
+  if (!queue || !current() || inView(current())) return current();
+  select(cards().find(inView) ?? current());
 }
 
 export const move = (steps) => select(cards()[cards().indexOf(current()) + steps]);
@@ -82,7 +95,9 @@ async function refresh() {
 
 function merge(page) {
   const source = page.getElementById("queue"), incoming = [...source.children];
-  const top = current()?.getBoundingClientRect().top, focused = queue.contains(document.activeElement);
+  const staying = (card) => card && inView(card) && page.getElementById(card.id);
+  const anchor = [current(), ...cards()].find(staying), top = anchor?.getBoundingClientRect().top;
+  const focused = queue.contains(document.activeElement);
   // A kept card that is no longer listed comes last in the reply. Here it stays in its place.
   const [kept] = incoming.splice(Number(source.dataset.listed));
   if (kept) {
@@ -101,7 +116,7 @@ function merge(page) {
   });
   for (const part of page.querySelectorAll("[data-live]")) updated(document.getElementById(part.id), part);
   if (!current()) select(cards()[0], false);
-  else scrollBy(0, current().getBoundingClientRect().top - top);
+  if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - top);
   if (focused && !queue.contains(document.activeElement)) current()?.focus({ preventScroll: true });
   countFresh();
 }
@@ -115,7 +130,7 @@ function updated(shown, incoming) {
 
 if (queue) {
   for (const part of [...cards(), ...document.querySelectorAll("[data-live]")]) served.set(part, part.innerHTML);
-  select(cards()[0], false);
+  select(document.getElementById(history.state) ?? cards()[0], false);
   for (const kind of ["pointerdown", "focusin"]) {
     queue.addEventListener(kind, (event) => select(event.target.closest(".reviewable"), false));
   }

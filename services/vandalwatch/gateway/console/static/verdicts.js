@@ -5,7 +5,7 @@ import { load } from "./server.js";
 const notice = document.getElementById("notice");
 const [message, undoButton] = notice.children;
 const given = []; // What undoes each verdict, latest last.
-const own = new Map(); // Our finding on each subject that is still on its way.
+const own = new Map(); // Our verdict on each subject that is still on its way.
 let sending = Promise.resolve();
 
 function tell(text, failed = false) {
@@ -15,31 +15,31 @@ function tell(text, failed = false) {
   undoButton.hidden = !given.length;
 }
 
-function send(action, finding) {
-  own.set(action, finding);
+function send(action, verdict) {
+  own.set(action, verdict);
   const sent = sending.then(async () => {
-    const page = await load(action, { method: "POST", body: new URLSearchParams({ finding }), keepalive: true });
+    const page = await load(action, { method: "POST", body: new URLSearchParams(verdict), keepalive: true });
     for (const form of document.querySelectorAll(".verdict")) {
       if (form.action !== action) continue;
       const focused = form.contains(document.activeElement), next = page.querySelector(".verdict").cloneNode(true);
       form.replaceWith(next);
-      if (focused) (next.querySelector(`[value=${finding}]`) ?? next.querySelector("button")).focus();
+      if (focused) (next.querySelector(`[value=${verdict.finding}]`) ?? next.querySelector("button")).focus();
     }
   });
-  sending = sent.catch(() => {}).then(() => own.get(action) === finding && own.delete(action));
+  sending = sent.catch(() => {}).then(() => own.get(action) === verdict && own.delete(action));
   return sent;
 }
 
 async function give(form, button) {
   const { action } = form, card = form.closest(".reviewable");
   const what = form.closest("li, article").querySelector("h1, h2, bdi").textContent.trim();
-  const record = { action, card, what, earlier: own.get(action) ?? form.dataset.own };
+  const record = { action, card, what, earlier: own.get(action) ?? { ...form.dataset } };
   given.push(record);
   tell(`${button.firstChild.textContent}: ${what}`);
   if (leavesWhenJudged(card)) remove(card);
   else if (card && button.value !== "withdraw") move(1);
   await holding(
-    send(action, button.value).catch((error) => {
+    send(action, { finding: button.value }).catch((error) => {
       if (given.includes(record)) given.splice(given.indexOf(record), 1);
       if (card) card.hidden = false;
       tell(`Not saved: ${what}. ${error.message}`, true);
