@@ -29,6 +29,7 @@ WIKI = "enwiki"
 EDITS_EACH = 5
 WORDS_EACH = 8
 START = datetime(2024, 1, 1, tzinfo=UTC)
+USER_COLUMNS = "wiki, user_name, score, embedding, model, explanation"  # The other one is generated.
 DEFAULTS = {
     **dict.fromkeys(("lang", "model", "unscored_reason"), ""),
     **dict.fromkeys(("flagged", "repair", "assumed_first", "backfill", "trusted", "moved"), False),
@@ -81,9 +82,11 @@ def fill(url: str, count: int) -> None:
         rows = [edit for own in edits for edit in own]
         with database.transaction() as transaction:
             for table, own in {"users": accounts, "edits": rows, "diffs": rows, "user_events": rows}.items():
+                columns = USER_COLUMNS if table == "users" else "*"
+                target = f"{table} ({columns})" if table == "users" else table
                 for first in range(0, len(own), 10_000):
                     transaction.connection.execute(
-                        f"insert into {table} select * from json_populate_recordset(null::{table}, %s)",
+                        f"insert into {target} select {columns} from json_populate_recordset(null::{table}, %s)",
                         [as_json([DEFAULTS | row for row in own[first : first + 10_000]])],
                     )
             transaction.connection.execute("analyze")

@@ -74,6 +74,28 @@ def test_a_database_of_the_first_schema_is_migrated_and_gives_the_same_results(d
         assert {group.id for group in client.groups()} == ids != set()
 
 
+def test_verdicts_from_before_the_console_count_for_the_alerts_before_them(database_url):
+    with Database(database_url) as database:
+        with database.transaction() as transaction:
+            transaction.run("schema.create_history")
+            for version, path in enumerate(sorted(MIGRATIONS.iterdir())[:5], start=1):
+                transaction.connection.execute(path.read_text())
+                transaction.run("schema.record", version=version)
+            transaction.connection.execute("""
+                insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id)
+                select 'w', kind, subject, episode, 'open', 1, time::date, false, 1 from (values
+                    ('edit', '1', 1, '2022-01-01'), ('edit', '2', 1, '2020-01-01'),
+                    ('user', 'A', 1, '2020-01-01'), ('user', 'A', 2, '2022-01-01')
+                ) given (kind, subject, episode, time);
+                insert into reviews values
+                    ('w', 'edit', '1', 'ann', true, '2021-01-01'), ('w', 'user', 'A', 'ann', false, '2021-01-01')
+            """)
+        bring_up_to_date(database, Settings())
+        with database.transaction() as transaction:
+            rows = transaction.connection.execute("select subject, episode from alerts where reviewed")
+            assert {tuple(row.values()) for row in rows} == {("1", 1), ("A", 1)}
+
+
 def test_a_database_from_a_later_release_is_refused(database):
     with database.transaction() as transaction:
         transaction.run("schema.record", version=999)
