@@ -84,9 +84,10 @@ def fill(url: str, count: int) -> None:
             for table, own in {"users": accounts, "edits": rows, "diffs": rows, "user_events": rows}.items():
                 columns = USER_COLUMNS if table == "users" else "*"
                 target = f"{table} ({columns})" if table == "users" else table
+                given = f"select {columns} from json_populate_recordset(null::{table}, %s)"
                 for first in range(0, len(own), 10_000):
                     transaction.connection.execute(
-                        f"insert into {target} select {columns} from json_populate_recordset(null::{table}, %s)",
+                        f"insert into {target} {given}",
                         [as_json([DEFAULTS | row for row in own[first : first + 10_000]])],
                     )
             transaction.connection.execute("analyze")

@@ -82,13 +82,15 @@ def test_verdicts_from_before_the_console_count_for_the_alerts_before_them(datab
                 transaction.connection.execute(path.read_text())
                 transaction.run("schema.record", version=version)
             transaction.connection.execute("""
-                insert into alerts (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id)
+                insert into alerts
+                    (wiki, kind, subject, episode, status, score, occurred_at, backfill, rev_id)
                 select 'w', kind, subject, episode, 'open', 1, time::date, false, 1 from (values
                     ('edit', '1', 1, '2022-01-01'), ('edit', '2', 1, '2020-01-01'),
                     ('user', 'A', 1, '2020-01-01'), ('user', 'A', 2, '2022-01-01')
                 ) given (kind, subject, episode, time);
                 insert into reviews values
-                    ('w', 'edit', '1', 'ann', true, '2021-01-01'), ('w', 'user', 'A', 'ann', false, '2021-01-01')
+                    ('w', 'edit', '1', 'ann', true, '2021-01-01'),
+                    ('w', 'user', 'A', 'ann', false, '2021-01-01')
             """)
         bring_up_to_date(database, Settings())
         with database.transaction() as transaction:
