@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from support.inputs import SAMPLE, as_line, edit
 from support.processes import COMMAND, environment, eventually
 from support.results import json_lines
+from support.web import http
 from vandalwatch.domain.errors import SetupError
 from vandalwatch.store import embedded
 from vandalwatch.store.embedded import embedded_database
@@ -33,7 +35,9 @@ def running(data_dir):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen([*COMMAND, "run", SAMPLE], env=environment(data_dir=data_dir), **pipes) as process:
         try:
-            assert any(line.startswith("Running.") for line in process.stderr)
+            *_, last = takewhile(lambda line: not line.startswith("Running."), process.stderr)
+            with http(last.removeprefix("The review console is at ").strip()) as web:
+                assert "hi my name is dave" in web.get("/").text
             yield process, psutil.Process(process.pid).children(recursive=True)
         finally:
             process.kill()

@@ -85,8 +85,9 @@ def run(
             with suppress(KeyboardInterrupt), closing(changes), stop.interruptible():
                 print_changes(changes, as_json)
         elif not until_done:
+            if files:
+                _print_console(running)  # Again, as the findings have pushed it off the screen.
             print_note("Running. Try `vandalwatch alerts` in another terminal. Ctrl-C stops.")
-            _print_console(running)  # Again, as the findings may have pushed it off the screen.
             stop.wait()
     reading.exit_if_problems()
 
