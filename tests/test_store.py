@@ -1,6 +1,7 @@
 import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -20,7 +21,7 @@ from vandalwatch.offline import score_revisions
 from vandalwatch.runtime.settings import Settings
 from vandalwatch.scoring.model import UserModel
 from vandalwatch.store import alerts, models
-from vandalwatch.store.database import Database
+from vandalwatch.store.database import Database, Transaction
 from vandalwatch.store.schema import MIGRATIONS
 from vandalwatch.targets import all_services, bring_up_to_date
 
@@ -96,6 +97,25 @@ def test_verdicts_from_before_the_console_count_for_the_alerts_before_them(datab
         with database.transaction() as transaction:
             rows = transaction.connection.execute("select subject, episode from alerts where reviewed")
             assert {tuple(row.values()) for row in rows} == {("1", 1), ("A", 1)}
+
+
+def test_a_process_that_froze_while_reading_rows_loses_its_locks_and_a_backup_does_not(
+    platform, client, database_url, monkeypatch
+):
+    monkeypatch.setattr("vandalwatch.store.database._IDLE", "2s")
+
+    def frozen(application, wiki):
+        connection = psycopg.connect(database_url, application_name=application)
+        Transaction(connection).lock(f"edits of {wiki}")
+        connection.pgconn.send_query(b"select repeat('x', 1000) from generate_series(1, 50000)")
+        return closing(connection)
+
+    with ThreadPoolExecutor() as callers, frozen("pg_dump", "dewiki"):
+        held_up = callers.submit(client.submit_edits, [edit(wiki="dewiki")])
+        with frozen("vandalwatch", "enwiki"):
+            assert client.submit_edits([edit()])[0].report.alert
+        assert not held_up.done()
+    assert held_up.result()[0].report.alert
 
 
 def test_a_database_from_a_later_release_is_refused(database):

@@ -104,7 +104,7 @@ def build(context: Context) -> Service:
     pacers = {source.host: Pacer(context.settings.requests_per_minute) for source in context.settings.sources}
     servicer = IngestionServicer(pipeline, Fetcher(pipeline, pacers, context))
     register = partial(ingestion_pb2_grpc.add_IngestionServiceServicer_to_server, servicer)
-    chores = [Chore(pipeline.sweep, _SWEEP_PAUSE_S)]
+    chores = [Chore(work, _SWEEP_PAUSE_S) for work in (pipeline.sweep, context.database.end_frozen)]
     if context.settings.sources:
         roster = Roster(pipeline, pacers, context)
         chores.append(Chore(roster.beat, BEAT_S, roster.leave))

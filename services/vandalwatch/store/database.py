@@ -81,6 +81,7 @@ class Database:
             "prepare_threshold": None,
             "connect_timeout": _CONNECT_TIMEOUT_S,
             "client_encoding": "utf8",
+            "fallback_application_name": "vandalwatch",
             # A server that vanishes closes no connection.
             "keepalives_idle": _CONNECT_TIMEOUT_S,
             "tcp_user_timeout": 2000 * _CONNECT_TIMEOUT_S,
@@ -111,6 +112,12 @@ class Database:
 
     def waiting(self) -> int:
         return self._pool.get_stats()["requests_waiting"]
+
+    def end_frozen(self) -> bool:
+        """No time-out takes the locks of a process that froze while sending a query or reading rows."""
+        with self.transaction() as transaction:
+            transaction.run("schema.end_frozen", patience=_IDLE)
+        return False
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
