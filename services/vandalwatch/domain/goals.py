@@ -59,12 +59,6 @@ class CapState:
     good: int = 0
     lifted: bool = False
 
-    @classmethod
-    def of(cls, above: Step) -> Self:
-        cases = _alerts(above)
-        lifted = cases > 0 and wilson_interval(above.caught / cases, cases)[0] >= _UNCAPPED_PRECISION
-        return cls(above.caught, above.false_alerts, lifted)
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Tradeoff:
@@ -77,7 +71,11 @@ class Tradeoff:
 
     @property
     def cap(self) -> CapState:
-        return CapState.of(self.above_cap or Step(SCORE_CAP, 0, 0))
+        above = self.above_cap
+        if above is None or not (cases := _alerts(above)):
+            return CapState()
+        lowest, _ = wilson_interval(above.caught / cases, cases)
+        return CapState(above.caught, above.false_alerts, lowest >= _UNCAPPED_PRECISION)
 
     def meeting(self, goal: Goal) -> Yield:
         """The threshold that catches most."""

@@ -26,6 +26,6 @@ class Judging:
         return result.report
 
     def fetched(self, wiki: str, rev_ids: Collection[int]) -> list[RevisionScore]:
-        """None, if the wiki is not followed."""
+        """Empty if the wiki is not followed."""
         request = ScoreRevisionsRequest(wiki=wiki, rev_ids=rev_ids)
         return decode_all(self._ingestion.call(self._stub.ScoreRevisions, request).scores, RevisionScore)

@@ -39,8 +39,11 @@ class Lookups:
         if len(found) > 1:
             wikis = ", ".join(user.wiki for user in found[:20])
             raise InvalidInputError(f"{name!r} edits on several wikis; name one of {wikis}")
+        return self.user_report(found[0], similar)
+
+    def user_report(self, user: UserKey, similar: int) -> UserReport:
         with self._database.transaction() as transaction:
-            return users.report(transaction, found[0], similar)
+            return users.report(transaction, user, similar)
 
     def users_named(self, wiki: str, name: str) -> list[UserKey]:
         with self._database.transaction() as transaction:

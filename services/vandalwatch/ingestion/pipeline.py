@@ -32,10 +32,10 @@ class Pipeline:
         self._database, self._clients, self._metrics = database, clients, metrics
 
     def score(self, revisions: Sequence[Revision], explain: bool) -> list[EditReport]:
-        return [judged.record.report() for judged in self._judge(revisions, explain)]
+        return [each.report() for each in self.judged(revisions, explain)]
 
-    def judged(self, revisions: Sequence[Revision]) -> list[EditRecord]:
-        return [judged.record for judged in self._judge(revisions)]
+    def judged(self, revisions: Sequence[Revision], explain: bool = False) -> list[EditRecord]:
+        return [judged.record for judged in self._judge(revisions, explain)]
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
         infos = [revision.info for revision in revisions]

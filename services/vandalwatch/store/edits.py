@@ -87,9 +87,9 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
     transaction.run("edits.save_diffs", rows=as_json(rows))
 
 
-def diffs(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, Diff]:
+def packed_diffs(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, bytes]:
     rows = transaction.rows("edits.diffs", keys=_keys(keys))
-    return {EditKey(row["wiki"], row["rev_id"]): unpack_diff(row["diff"]) for row in rows}
+    return {EditKey(row["wiki"], row["rev_id"]): row["diff"] for row in rows}
 
 
 def unpack_diff(packed: bytes) -> Diff:

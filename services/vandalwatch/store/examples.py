@@ -33,11 +33,6 @@ def wanted(transaction: Transaction, wiki: str, settled_by: datetime, limit: int
     return [EditKey(wiki, row["rev_id"]) for row in rows]
 
 
-def packed_diffs(transaction: Transaction, wiki: str, keys: Iterable[EditKey]) -> dict[EditKey, bytes]:
-    rows = transaction.run("examples.diffs", wiki=wiki, rev_ids=[key.rev_id for key in keys])
-    return {EditKey(wiki, row["rev_id"]): row["diff"] for row in rows}
-
-
 def bots(transaction: Transaction, wiki: str) -> set[str]:
     return {row["user_name"] for row in transaction.rows("examples.bots", wiki=wiki)}
 

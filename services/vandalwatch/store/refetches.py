@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vandalwatch.domain.edits import MAX_ID
 from vandalwatch.domain.errors import NotFoundError
 from vandalwatch.store.database import Transaction
+from vandalwatch.store.following import source_of
 
 _ATTEMPTS = 12  # They take about half an hour.
 
@@ -47,7 +48,7 @@ def due(transaction: Transaction, wiki: str, limit: int) -> list[int]:
 
 
 def retry_unscored(transaction: Transaction, wiki: str) -> int:
-    if not transaction.rows("following.holder", wiki=wiki):
+    if not source_of(transaction, wiki):
         raise NotFoundError(f"{wiki[:100]!r} is not a followed wiki; for files, use `import --from-start`")
     return transaction.run("refetches.retry_unscored", wiki=wiki).rowcount
 

@@ -32,7 +32,7 @@ def read_history(
         batch = keys[start : start + _BATCH_EDITS]
         with database.transaction() as transaction:
             loaded = edits.load(transaction, batch).values()
-            diffs |= examples.packed_diffs(transaction, wiki, batch)
+            diffs |= edits.packed_diffs(transaction, batch)
             authors = {each.author for each in loaded if each.author and each.author.name not in blocked}
             blocked |= {user.name: own for user, own in blocks.of_users(transaction, authors).items()}
         records += loaded

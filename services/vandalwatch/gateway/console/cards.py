@@ -52,7 +52,8 @@ def of_edit(transaction: Transaction, report: EditReport) -> Card:
 def _sides(
     transaction: Transaction, reports: Sequence[EditReport], budget_chars: float
 ) -> list[Sides | None]:
-    diffs = edits.diffs(transaction, (report.info.key for report in reports))
+    packed = edits.packed_diffs(transaction, (report.info.key for report in reports))
+    diffs = {key: edits.unpack_diff(each) for key, each in packed.items()}
     return [
         sides_of(diff, report.verdict.words, budget_chars) if (diff := diffs.get(report.info.key)) else None
         for report in reports

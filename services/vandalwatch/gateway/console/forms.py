@@ -17,7 +17,7 @@ from vandalwatch.gateway.console.sessions import Sessions
 from vandalwatch.gateway.judging import Judging
 from vandalwatch.gateway.learning import Learning
 from vandalwatch.gateway.web.browsers import local_path
-from vandalwatch.gateway.web.routing import Call
+from vandalwatch.gateway.web.routing import STATUSES, Call
 from vandalwatch.store import reviews, sites
 from vandalwatch.store.database import Database
 
@@ -101,12 +101,7 @@ class Forms:
             result = self._judging.explained(edit)
         except (InvalidInputError, UnavailableError) as error:
             # On the same page, so that the texts are not lost.
-            status = (
-                HTTPStatus.BAD_REQUEST
-                if isinstance(error, InvalidInputError)
-                else HTTPStatus.SERVICE_UNAVAILABLE
-            )
-            return self._render(call, "trial", status, **values | {"problem": str(error)})
+            return self._render(call, "trial", STATUSES[type(error)], **values | {"problem": str(error)})
         lines = scored_lines(new_text, result.verdict.all_words)
         return self._render(call, "trial", **values | {"result": result, "lines": lines})
 

@@ -100,7 +100,7 @@ class Pages:
         found = self._lookups.users_named(asked.wiki, asked.name.strip())
         if len(found) > 1:
             return self._render(call, "namesakes", users=found)
-        report = self._lookups.user(found[0].wiki, found[0].name, _SIMILAR)
+        report = self._lookups.user_report(found[0], _SIMILAR)
         subject = Subject(report.wiki, AlertKind.USER, report.user)
         with self._database.transaction() as transaction:
             values = {

@@ -74,19 +74,16 @@ def scored_lines(text: str, words: Sequence[Word]) -> list[Line]:
 
 def _lines(sentences: Sequence[Sentence], scores: Mapping[int, float], budget_chars: float) -> list[Line]:
     """Those with the worst words, if not all fit."""
-
-    def own_scores(sentence: Sentence) -> list[float | None]:
-        return [scores.get(sentence.start + start) for start in sentence.token_starts]
-
+    scored = [(each, [scores.get(each.start + start) for start in each.token_starts]) for each in sentences]
     shown = []
-    for each in sorted(sentences, key=lambda each: -max(filter(None, own_scores(each)), default=0)):
+    for sentence, own in sorted(scored, key=lambda pair: -max(filter(None, pair[1]), default=0)):
         if budget_chars <= 0:
             break
-        shown.append(each)
-        budget_chars -= max(len(each.text), BRIEF_CHARS / 6)  # A short one takes a line too.
+        shown.append((sentence, own))
+        budget_chars -= max(len(sentence.text), BRIEF_CHARS / 6)  # A short one takes a line too.
     return [
-        _line(each.text, [*map(_Token, each.token_starts, each.token_ends, each.changed, own_scores(each))])
-        for each in sorted(shown, key=lambda each: each.start)
+        _line(each.text, [*map(_Token, each.token_starts, each.token_ends, each.changed, own)])
+        for each, own in sorted(shown, key=lambda pair: pair[0].start)
     ]
 
 

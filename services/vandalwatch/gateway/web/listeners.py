@@ -3,13 +3,8 @@
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from http import HTTPStatus
 
 import structlog
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import Response
 from starlette.routing import BaseRoute
 
 from vandalwatch.domain.errors import SetupError
@@ -20,7 +15,7 @@ from vandalwatch.gateway.judging import Judging
 from vandalwatch.gateway.learning import Learning
 from vandalwatch.gateway.lookups import Lookups
 from vandalwatch.gateway.web.browsers import HEADERS
-from vandalwatch.gateway.web.routing import Call, Door
+from vandalwatch.gateway.web.routing import Door, application
 from vandalwatch.runtime.http import listen, serving_http
 from vandalwatch.runtime.server import require_safe
 from vandalwatch.runtime.service import Context, Urls
@@ -40,9 +35,9 @@ def listening(context: Context, lookups: Lookups, learning: Learning, judging: J
     with ExitStack() as stack:
 
         def serve(listener: socket.socket, routes: Sequence[BaseRoute], door: Door, tools: Door) -> str:
-            application = _application(routes, door, tools)
+            app = application(routes, door, tools)
             stack.enter_context(listener)
-            return stack.enter_context(serving_http(application, listener, HEADERS, settings))
+            return stack.enter_context(serving_http(app, listener, HEADERS, settings))
 
         open_url = None
         if settings.open_scores_address:
@@ -68,17 +63,3 @@ def _own_listener(chosen: str | None) -> socket.socket:
             raise
         log.warning("the console takes a free port", cause=str(error))
         return listen("127.0.0.1:0", "HTTP_ADDRESS")
-
-
-def _application(routes: Sequence[BaseRoute], door: Door, tools: Door) -> Starlette:
-    async def unrouted(request: Request, error: Exception) -> Response:
-        assert isinstance(error, HTTPException)
-        status = HTTPStatus(error.status_code)
-        own = tools if {"v1", "v3"}.intersection(request.scope["path"].split("/")) else door
-        response = own.refusal(Call(request, None), status, status.description.lower())
-        response.headers.update(error.headers or {})
-        return response
-
-    application = Starlette(routes=routes, exception_handlers={HTTPException: unrouted})
-    application.router.redirect_slashes = False
-    return application

@@ -5,7 +5,7 @@ Only this module is asynchronous. Handlers run in threads, as servicers do.
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Protocol, TypeVar
@@ -13,11 +13,12 @@ from urllib.parse import parse_qsl
 
 import structlog
 from pydantic import BaseModel, ValidationError
+from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 
 from vandalwatch.domain.errors import (
     ForbiddenError,
@@ -38,7 +39,7 @@ log = structlog.get_logger(__name__)
 DEADLINE_S = 20.0  # MediaWiki gives up after 25.
 _MAX_BODY_BYTES = 2**16
 _MAX_FIELDS = 50
-_STATUSES = {
+STATUSES = {
     InvalidInputError: HTTPStatus.BAD_REQUEST,
     UnauthenticatedError: HTTPStatus.UNAUTHORIZED,
     ForbiddenError: HTTPStatus.FORBIDDEN,
@@ -122,17 +123,34 @@ class Router:
                 handler, Call(request, call.caller, await _body(request, max_bytes))
             )
         except HTTPException as error:
-            response = self._door.refusal(call, HTTPStatus(error.status_code), error.detail)
-            response.headers.update(error.headers or {})
-            return response
+            return _refused(self._door, call, error, error.detail)
         except Exception as error:
-            status = _STATUSES.get(type(error)) if isinstance(error, VandalwatchError) else None
+            status = STATUSES.get(type(error)) if isinstance(error, VandalwatchError) else None
             if status is None:
                 log.exception("request failed", route=handler.__name__)
                 return self._door.refusal(call, HTTPStatus.INTERNAL_SERVER_ERROR, _FAILED)
             if isinstance(error, UnavailableError):
                 log.info("request refused", route=handler.__name__, cause=str(error))
             return self._door.refusal(call, status, str(error))
+
+
+def application(routes: Sequence[BaseRoute], door: Door, tools: Door) -> Starlette:
+    """A path with no route is refused in the tools' form if it looks like one of theirs."""
+
+    async def unrouted(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        own = tools if {"v1", "v3"}.intersection(request.scope["path"].split("/")) else door
+        return _refused(own, Call(request, None), error, HTTPStatus(error.status_code).description.lower())
+
+    app = Starlette(routes=routes, exception_handlers={HTTPException: unrouted})
+    app.router.redirect_slashes = False
+    return app
+
+
+def _refused(door: Door, call: Call, error: HTTPException, message: str) -> Response:
+    response = door.refusal(call, HTTPStatus(error.status_code), message)
+    response.headers.update(error.headers or {})
+    return response
 
 
 async def _body(request: Request, max_bytes: int) -> bytes:

@@ -18,9 +18,6 @@ with recursive chosen as (
 )
 select rev_id from chosen order by rev_id
 
--- name: diffs
-select rev_id, diff from diffs where wiki = %(wiki)s and rev_id = any(%(rev_ids)s) and diff is not null
-
 -- name: bots
 select user_name from editors where wiki = %(wiki)s and 'bot' = any(groups)
 
