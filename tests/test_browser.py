@@ -150,6 +150,29 @@ def test_an_update_keeps_still_what_is_on_the_screen(tab, client, queue):
     assert last.bounding_box()["y"] == pytest.approx(place, abs=1)
 
 
+def test_a_filter_waits_for_the_keyboard_and_follows_the_back_button(tab, queue):
+    tab.goto("/")
+    tab.get_by_label("Kind").press("ArrowDown")
+    expect(tab.get_by_label("Kind")).to_be_focused()
+    tab.get_by_role("button", name="Apply").click()
+    tab.wait_for_url("**kind=edit*")
+    tab.go_back()
+    expect(tab.get_by_label("Kind")).to_have_value("")
+
+
+def test_on_a_groups_page_a_key_judges_the_member_in_focus_and_no_chart_is_clipped(tab, client):
+    _, _, _, user, _, group, _ = hostile_wiki(client)
+    tab.set_viewport_size({"width": 320, "height": 640})
+    for path, last in ((user, ".course svg"), (group, ".ends time:last-child")):
+        tab.goto(path)
+        card, chart = (tab.locator(each).bounding_box() for each in (f".card:has({last})", last))
+        assert chart["x"] + chart["width"] <= card["x"] + card["width"]
+    member = tab.locator(".members > li").first
+    member.get_by_role("button", name="Not a vandal").press("n")
+    expect(member.get_by_label("Verdicts")).to_contain_text("not a vandal")
+    expect(tab.get_by_label("Verdicts")).to_have_count(1)
+
+
 def test_a_verdict_that_is_not_saved_says_so_and_keeps_its_alert(tab, queue, await_verdicts):
     tab.goto("/?kind=edit")
     tab.context.set_offline(True)

@@ -9,7 +9,17 @@ import pytest
 from support.inputs import INSULTS, PAGE, START, VANDALISED, edit, export_xml, history, page_xml, revision_xml
 from support.processes import eventually, metric
 from support.web import http, page, texts
-from vandalwatch.client import AlertFilter, AlertKind, Block, BlockAction, Facts, Hidden, Hiding, Review
+from vandalwatch.client import (
+    AlertFilter,
+    AlertKind,
+    AlertStatus,
+    Block,
+    BlockAction,
+    Facts,
+    Hidden,
+    Hiding,
+    Review,
+)
 from vandalwatch.gateway.console import pages
 from vandalwatch.runtime.settings import Settings
 from vandalwatch.store import reviews, users
@@ -203,6 +213,12 @@ def test_what_the_wiki_hides_is_on_no_page(client, web):
     assert shown() == ["Secret Name", "stupid fat"]
     client.submit_facts(Facts("enwiki", hidings=(Hiding(2, Hidden(True, True, True)),)))
     assert shown() == []
+    (alert,) = client.alerts(AlertFilter(kind=AlertKind.USER, status=AlertStatus.WITHDRAWN))
+    kept = page(web.get(f"/?keep={alert.id}"))
+    assert (texts(kept, "//article//h2"), kept.xpath("//article//form")) == (
+        ["An account whose name is hidden"],
+        [],
+    )
 
 
 def test_links_follow_the_export_and_then_the_operator(platform, cli, web, tmp_path, database_url):
