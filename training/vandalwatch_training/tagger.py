@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from vandalwatch.diffing.crf_tagger import FAMILIAR_WORDS, FEATURES, WEIGHTS, identity, tag_attributes
+from vandalwatch.diffing.crf_tagger import FAMILIAR_WORDS, FEATURES, WEIGHTS, TagAttributes, identity
 from vandalwatch.diffing.tagger import Tagger
 from vandalwatch.models.bundle import TAGGER_PREFIX, Bundle, Manifest
 from vandalwatch_training.crfs import fit_crf
@@ -18,9 +18,8 @@ def train_tagger(paths: Sequence[Path], lang: str, terms: str) -> Bundle:
     sentences = read_treebanks(paths)
     sightings = Counter(identity(word) for sentence in sentences for word, _ in sentence)
     familiar = {word for word, count in sightings.items() if count >= _FAMILIAR_SIGHTINGS}
-    sequences = (
-        (tag_attributes([word for word, _ in s], familiar), [tag for _, tag in s]) for s in sentences
-    )
+    attributes = TagAttributes(familiar)
+    sequences = ((attributes([word for word, _ in s]), [tag for _, tag in s]) for s in sentences if s)
     # The L1 penalty, c1, prunes weights. At half this value the model is larger and no more accurate.
     weights = fit_crf(sequences, c1=0.2, c2=0.05, max_iterations=100)
     manifest = Manifest(

@@ -71,7 +71,7 @@ def _sentences(path: Path, lines: Iterable[str]) -> Iterator[list[_Word]]:
 def _as_our_tokens(words: list[_Word]) -> TaggedSentence:
     """The tokens that a tagger would be given if this sentence were added to a page."""
     owners = [word for word in words for _ in range(len(word.text) + word.space_after)]
-    tokens, starts, zones = tokenize(_text(words))
+    tokens, starts, _, zones = tokenize(_text(words))
     read = ((tokens[position], starts[position]) for position in readable_positions(zones))
     return [(token, _tag(token, owners[start : start + len(token)])) for token, start in read]
 

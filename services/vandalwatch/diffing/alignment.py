@@ -8,9 +8,7 @@ _CHANCE_MATCH_TOKENS = 2
 
 def changed_tokens(old: list[str], new: list[str]) -> tuple[list[bool], list[bool]]:
     """For each old token whether it was removed, and for each new one whether it was inserted."""
-    ids: dict[str, int] = {}
-    old_ids, new_ids = ([ids.setdefault(token, len(ids)) for token in side] for side in (old, new))
-    *blocks, end = Indel.editops(old_ids, new_ids).as_matching_blocks()
+    *blocks, end = Indel.editops(old, new).as_matching_blocks()
     removed, inserted = [True] * len(old), [True] * len(new)
     old_end = new_end = 0
     for block, following in zip(blocks, [*blocks[1:], end], strict=False):

@@ -1,8 +1,8 @@
 """The bundled part-of-speech tagger: a CRF over word forms."""
 
 from collections.abc import Container, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from operator import add
 
 from vandalwatch.models.bundle import Bundle
 from vandalwatch.models.crf import Attributes, Crf, hashed, shape
@@ -13,47 +13,40 @@ FAMILIAR_WORDS = "familiar-words.txt"  # The `identity` of each word that traini
 
 _SUFFIX_LETTERS = (1, 2, 3, 4)  # Inflections; a fifth letter is one more look-up for little gain.
 _PREFIX_LETTERS = 4  # Enough of a stem to link a new inflection to a known one.
-_CACHED_WORDS = 2**15  # Most of running text, in some 25 MB.
-
-
-class _Form(NamedTuple):
-    """A word's attributes, as bytes: CRFsuite would encode a string anew each time that it met it."""
-
-    identity: bytes
-    # Each attribute costs a look-up, and a familiar word's spelling adds nothing to its identity.
-    if_familiar: tuple[bytes, ...]
-    if_rare: tuple[bytes, ...]
-    for_next: bytes
-    for_previous: bytes
+_CACHED_WORDS = 2**15  # Most of running text, in some 20 MB.
 
 
 def identity(word: str) -> bytes:
-    return hashed(word.lower().replace("’", "'")).encode()
+    return hashed(word.lower().replace("’", "'"))
 
 
-@lru_cache(maxsize=_CACHED_WORDS)
-def _form(word: str) -> _Form:
+class TagAttributes:
+    """What the CRF sees of a sentence. They are bytes, as CRFsuite would encode a string at each use."""
+
+    def __init__(self, familiar: Container[bytes]) -> None:
+        self._form = lru_cache(_CACHED_WORDS)(partial(_form, familiar))
+
+    def __call__(self, words: Sequence[str]) -> list[Attributes]:
+        own, for_next, for_previous = zip(*map(self._form, words), strict=True)
+        return [*map(add, own, zip((b"first", *for_next), (*for_previous[1:], b"last"), strict=False))]
+
+
+def _form(familiar: Container[bytes], word: str) -> tuple[tuple[bytes, ...], bytes, bytes]:
+    """A word's own attributes, and those that it gives to the next word and to the one before."""
     whole = identity(word)
-    known: tuple[bytes, ...] = (whole,)
+    own = [whole]
     # `l'homme` is one token, which must profit from all that is known of `l'` and of `homme`.
     head, _, stem = word.replace("’", "'").rpartition("'")
     if head:
-        known += (b"e" + identity(head), identity(stem))
-    lower = stem.lower()
-    shaped = (*known, f"h{shape(stem)}".encode())
-    suffixes = [f"s{hashed(lower[-size:])}".encode() for size in _SUFFIX_LETTERS if size <= len(lower)]
-    spelt = (*shaped, f"p{hashed(lower[:_PREFIX_LETTERS])}".encode(), *suffixes)
-    return _Form(whole, known if word == word.lower() else shaped, spelt, b"<" + whole, b">" + whole)
-
-
-def tag_attributes(words: Sequence[str], familiar: Container[bytes]) -> list[Attributes]:
-    forms = list(map(_form, words))
-    before = [b"first", *[form.for_next for form in forms]]
-    after = [*[form.for_previous for form in forms[1:]], b"last"]
-    return [
-        (*(form.if_familiar if form.identity in familiar else form.if_rare), left, right)
-        for form, left, right in zip(forms, before, after, strict=False)
-    ]
+        own += b"e" + identity(head), identity(stem)
+    # Each attribute costs a look-up, and a familiar word's spelling adds nothing to its identity.
+    if whole not in familiar or word != word.lower():
+        own.append(b"h" + shape(stem).encode())
+    if whole not in familiar:
+        lower = stem.lower()
+        own.append(b"p" + hashed(lower[:_PREFIX_LETTERS]))
+        own += [b"s" + hashed(lower[-size:]) for size in _SUFFIX_LETTERS[: len(lower)]]
+    return tuple(own), b"<" + whole, b">" + whole
 
 
 class CrfTagger:
@@ -61,12 +54,12 @@ class CrfTagger:
         bundle.require_features(FEATURES)
         self.version = bundle.version
         with bundle.loading():
-            self._familiar = frozenset(bundle.files[FAMILIAR_WORDS].split())
+            self._attributes = TagAttributes(frozenset(bundle.files[FAMILIAR_WORDS].split()))
             # Opening copies no weights, so there is nothing to gain by waiting for the first edit.
             self._crf = Crf(bundle.files[WEIGHTS])
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         return [
-            self._crf.best_labels(tag_attributes(words, self._familiar)) if words else []
+            self._crf.best_labels(self._attributes(words)) if words else []
             for words in sentences
         ]

@@ -1,9 +1,9 @@
 """Turns a change into a diff of bounded size."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from itertools import accumulate, islice
-from typing import Self, TypeVar
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from itertools import accumulate, chain, islice
+from typing import NamedTuple, Self, TypeVar
 
 from vandalwatch.diffing.alignment import changed_tokens
 from vandalwatch.diffing.crf_tagger import CrfTagger
@@ -46,68 +46,89 @@ class Differ:
         return self._taggers.get(lang) or self._taggers.get(lang.partition("-")[0])
 
     def diff(self, change: Change) -> Diff:
-        all_spans = changed_sentences(change.old_text, change.new_text)
-        spans = [_both_ends(side, lambda span: len(span[1]), MAX_ALIGNED_CHARS) for side in all_spans]
-        tokens = [[tokenize(text) for _, text in side] for side in spans]
-        flags = changed_tokens(*([text for sentence in side for text in sentence.texts] for side in tokens))
-        sentences = [_with_changes(*side, change.offset) for side in zip(spans, tokens, flags, strict=True)]
-        removed, added = (_both_ends(side, lambda s: len(s.zones), MAX_KEPT_TOKENS) for side in sentences)
-        if len(added) < len(sentences[1]):
-            added = _with_rude_ones(added, sentences[1])
+        all_old, all_new = changed_sentences(change.old_text, change.new_text)
+        old_spans, new_spans = _aligned_ends(all_old), _aligned_ends(all_new)
+        old, new = [tokenize(text) for _, text in old_spans], [tokenize(text) for _, text in new_spans]
+        went, came = changed_tokens(_joined(old), _joined(new))
+        all_removed, all_added = _with_changes(old_spans, old, went), _with_changes(new_spans, new, came)
+        removed, added = _kept_ends(all_removed), _kept_ends(all_added)
+        if len(added) < len(all_added):
+            added = _with_rude_ones(added, all_added)
+        tags = _tags(added, self.tagger_for(change.lang))
         return Diff(
-            added=_tagged(added, self.tagger_for(change.lang)),
-            removed=tuple(removed),
+            added=tuple([each.sentence(change.offset, own) for each, own in zip(added, tags, strict=True)]),
+            removed=tuple([each.sentence(change.offset, ()) for each in removed]),
             old_size=change.old_size,
             size_change=change.size_change,
-            truncated=spans != list(all_spans) or [removed, added] != sentences,
+            truncated=(old_spans, new_spans, removed, added) != (all_old, all_new, all_removed, all_added),
         )
 
 
-def _both_ends(items: list[T], size: Callable[[T], int], budget: int) -> list[T]:
+class _Changed(NamedTuple):
+    start: int
+    text: str
+    tokens: Tokens
+    flags: list[bool]
+
+    def sentence(self, offset: int, tags: Iterable[str]) -> Sentence:
+        return Sentence(
+            text=self.text,
+            start=offset + self.start,
+            token_starts=self.tokens.starts,
+            token_ends=self.tokens.ends,
+            zones=self.tokens.zones,
+            changed=tuple(self.flags),
+            tags=tuple(tags),
+        )
+
+
+def _joined(sentences: list[Tokens]) -> list[str]:
+    return [*chain.from_iterable([sentence.texts for sentence in sentences])]
+
+
+def _aligned_ends(spans: list[Span]) -> list[Span]:
+    return _both_ends(spans, [len(text) for _, text in spans], MAX_ALIGNED_CHARS)
+
+
+def _kept_ends(sentences: list[_Changed]) -> list[_Changed]:
+    return _both_ends(sentences, [len(each.flags) for each in sentences], MAX_KEPT_TOKENS)
+
+
+def _both_ends(items: list[T], sizes: list[int], budget: int) -> list[T]:
     """All the items if they fit, else the first and the last ones: vandals favour the ends of a page."""
-    sizes = [size(item) for item in items]
     if sum(sizes) <= budget:
         return items
-    head = sum(total <= budget / 2 for total in accumulate(sizes))
-    tail = sum(total <= budget / 2 for total in accumulate(reversed(sizes)))
+    head = bisect_right([*accumulate(sizes)], budget / 2)
+    tail = bisect_right([*accumulate(reversed(sizes))], budget / 2)
     return items[:head] + items[len(items) - tail :]
 
 
-def _with_rude_ones(kept: list[Sentence], sentences: list[Sentence]) -> list[Sentence]:
+def _with_rude_ones(kept: list[_Changed], sentences: list[_Changed]) -> list[_Changed]:
     """Else the middle of a long addition would be a safe place for abuse."""
-    starts = {sentence.start for sentence in kept}
-    rude = (s for s in sentences if s.start not in starts and "vulgar" in map(word_kind, s.changed_words()))
-    return sorted([*kept, *islice(rude, MAX_RUDE_SENTENCES)], key=lambda sentence: sentence.start)
+    starts = {each.start for each in kept}
+    left_out = (each for each in sentences if each.start not in starts)
+    rude = (each for each in left_out if "vulgar" in map(word_kind, each.sentence(0, ()).changed_words()))
+    return sorted([*kept, *islice(rude, MAX_RUDE_SENTENCES)], key=lambda each: each.start)
 
 
-def _with_changes(spans: list[Span], tokens: list[Tokens], flags: list[bool], offset: int) -> list[Sentence]:
+def _with_changes(spans: list[Span], tokens: list[Tokens], flags: list[bool]) -> list[_Changed]:
     sentences = []
-    position = 0
-    for (start, text), (texts, starts, zones) in zip(spans, tokens, strict=True):
-        changed = flags[position : position + len(texts)]
-        position += len(texts)
-        if any(changed):
-            sentences.append(
-                Sentence(
-                    text=text,
-                    start=offset + start,
-                    token_starts=tuple(starts),
-                    token_ends=tuple(at + len(token) for at, token in zip(starts, texts, strict=True)),
-                    zones=tuple(zones),
-                    changed=tuple(changed),
-                )
-            )
+    end = 0
+    for (start, text), own in zip(spans, tokens, strict=True):
+        changed = flags[end : (end := end + len(own.texts))]
+        if True in changed:
+            sentences.append(_Changed(start, text, own, changed))
     return sentences
 
 
-def _tagged(sentences: list[Sentence], tagger: Tagger | None) -> tuple[Sentence, ...]:
+def _tags(sentences: list[_Changed], tagger: Tagger | None) -> list[list[str]]:
     """One edit is one batch: a neural tagger's rounding, and so a tag, could depend on other edits."""
-    tags = [[UNTAGGED] * len(sentence.zones) for sentence in sentences]
+    tags = [[UNTAGGED] * len(each.flags) for each in sentences]
     if tagger is not None:
-        positions = [readable_positions(sentence.zones) for sentence in sentences]
-        tokens = [sentence.tokens() for sentence in sentences]
-        guesses = tagger.tag([[own[i] for i in read] for own, read in zip(tokens, positions, strict=True)])
+        positions = [readable_positions(each.tokens.zones) for each in sentences]
+        texts = (each.tokens.texts for each in sentences)
+        guesses = tagger.tag([[own[i] for i in read] for own, read in zip(texts, positions, strict=True)])
         for own_tags, read, guessed in zip(tags, positions, guesses, strict=True):
             for position, tag in zip(read, guessed, strict=True):
                 own_tags[position] = tag
-    return tuple(replace(sentence, tags=tuple(own)) for sentence, own in zip(sentences, tags, strict=True))
+    return tags

@@ -4,7 +4,8 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import accumulate, compress, count
+from operator import add
 
 Span = tuple[int, str]  # The offset at which a piece of text starts, and the piece.
 
@@ -12,27 +13,44 @@ Span = tuple[int, str]  # The offset at which a piece of text starts, and the pi
 MAX_SENTENCE_CHARS = 500
 _WORDS_PER_CUT = 32
 
-_LINE = re.compile(r"[^\n]+")
-# A full stop after a lone capital ends an initial, and one before a small letter an abbreviation.
-_BOUNDARY = re.compile(r"""[.!?](?<!\b[A-Z]\.)["')]?\s++(?![a-z])|[。！？]|</ref>|<ref[ >]""")
+# One set of characters comes first, as the engine skips to those far faster than it tries branches.
+_BOUNDARY = re.compile(
+    r"""[.!?。！？<] (?:
+        # A full stop after a lone capital ends an initial, and one before a small letter an abbreviation.
+        (?<=[.!?]) (?<!\b[A-Z]\.) ["')]? \s++ (?![a-z])
+      | (?<=[。！？]) | (?<=<)/ref> | (?<=<)(?P<reference>ref[ >])
+    )""",
+    re.VERBOSE,
+)
 _RUN = re.compile(r"\S{1,200}")
 
 
 def changed_sentences(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """The removed and the added sentences. One that only moved is neither."""
-    old_lines, new_lines = _lines(old), _lines(new)
-    old_sentences = _sentences(_surplus(old_lines, new_lines))
-    new_sentences = _sentences(_surplus(new_lines, old_lines))
-    return _surplus(old_sentences, new_sentences), _surplus(new_sentences, old_sentences)
+    old_lines, new_lines = _unmatched_lines(old.split("\n"), new.split("\n"))
+    return _surpluses(_sentences(old_lines), _sentences(new_lines))
 
 
-def _lines(text: str) -> list[Span]:
-    return [(line.start(), line.group()) for line in _LINE.finditer(text)]
+def _unmatched_lines(old: list[str], new: list[str]) -> tuple[list[Span], list[Span]]:
+    """Most lines are on both sides equally often, and those are dropped with no loop of ours."""
+    uneven = {line for line, _ in Counter(old).items() ^ Counter(new).items() if line}
+
+    def spans(lines: list[str]) -> list[Span]:
+        starts = map(add, accumulate(map(len, lines), initial=0), count())
+        return [*compress(zip(starts, lines, strict=False), map(uneven.__contains__, lines))]
+
+    return _surpluses(spans(old), spans(new))
+
+
+def _surpluses(old: list[Span], new: list[Span]) -> tuple[list[Span], list[Span]]:
+    return _surplus(old, new), _surplus(new, old)
 
 
 def _surplus(spans: list[Span], others: list[Span]) -> list[Span]:
     """The spans that are left when each of the others has cancelled one with the same text."""
-    available = Counter(text for _, text in others)
+    available: dict[str, int] = {}
+    for _, text in others if spans else ():
+        available[text] = available.get(text, 0) + 1
     surplus = []
     for span in spans:
         if available.get(span[1]):
@@ -45,20 +63,14 @@ def _surplus(spans: list[Span], others: list[Span]) -> list[Span]:
 def _sentences(lines: list[Span]) -> list[Span]:
     sentences = []
     for offset, line in lines:
-        for start, end in pairwise(_cuts(line)):
-            piece = line[start:end].lstrip()
-            if piece:
-                sentences.append((offset + end - len(piece), piece.rstrip()))
+        ends = [match.start() if match.lastindex else match.end() for match in _BOUNDARY.finditer(line)]
+        start = 0
+        for end in (*ends, len(line)):
+            for cut in (*_cuts_in_run(line, start, end), end) if end - start > MAX_SENTENCE_CHARS else (end,):
+                if piece := line[start:cut].lstrip():
+                    sentences.append((offset + cut - len(piece), piece.rstrip()))
+                start = cut
     return sentences
-
-
-def _cuts(line: str) -> Iterator[int]:
-    ends = (m.start() if m.group().startswith("<ref") else m.end() for m in _BOUNDARY.finditer(line))
-    yield 0
-    for start, end in pairwise(chain([0], ends, [len(line)])):
-        if end - start > MAX_SENTENCE_CHARS:
-            yield from _cuts_in_run(line, start, end)
-        yield end
 
 
 def _cuts_in_run(line: str, start: int, end: int) -> Iterator[int]:

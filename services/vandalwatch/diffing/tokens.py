@@ -4,28 +4,34 @@ It looks at no other sentence and builds no tree, so broken or deeply nested mar
 extra, and an excerpt gives the same tokens as the whole page.
 """
 
+import re
+from itertools import accumulate
+from operator import add, sub
 from typing import NamedTuple
 
 import regex
 
 from vandalwatch.domain.diffs import Zone
 
-_TOKEN = regex.compile(
-    r"""
-      (?P<markup>
+_TOKEN = r"""(
+      (?<!\|)(?<!\|\ )[a-zA-Z]++(?=[\ ,|\]])                   # most words, which need no other test
+    | (?P<markup>
         <!-- | --> | </?[a-zA-Z]\w* | /?> | \[\[ | \]\] | \{\{ | \}\} | \{\| | \|\}(?!\}) | \|-+ | [|\[\]]
       | ''+ | =+ | ^[*\#:;!]+ | &\#?\w+; | \#[0-9a-fA-F]{3,8}\b
       | (?:style|class|(?:bg)?color|v?align|width|(?:col|row)span|border|cell\w+|scope)="[^"]*"
       | (?<=<ref\ )name=(?:"[^"]*"|[^\s/>]+)
-      | (?<=\|\ ?)[\w-]+\s*=                                   # the name of a parameter
+      | (?:(?<=\|)|(?<=\|\ ))[\w-]+\s*=                        # the name of a parameter
       )
     | (?P<url> (?:https?://|www\.)[^\s|<>\[\]{}]+ )
-    | [\p{Han}\p{Hiragana}\p{Katakana}]                        # scripts that put no space between words
-    | \d+(?:[.,]\d+)+ | \w+(?:['’]\w+)*
+    | %s                                                       # scripts that put no space between words
+      \d+(?:[.,]\d+)+ | \w+(?:['’]\w+)*
     | (?P<mark>\S)(?P=mark)*
-    """,
-    regex.VERBOSE,
-)
+)"""
+_PARTS = 5  # That splitting gives for each token: the space before it, and the groups.
+# The standard library is twice as fast, but knows no scripts, and ends a word at a combining mark.
+_SPLIT_ANY = regex.compile(_TOKEN % r"[\p{Han}\p{Hiragana}\p{Katakana}] |", regex.VERBOSE).split
+_SPLIT_COMMON = re.compile(_TOKEN % "", re.VERBOSE).split
+_UNCOMMON = re.compile(r"[^\t\r -\xb1\xb4-\xb8\xba\xbb\xbf-\u02af\u0388-\u0481\u048a-\u052f\u2010-\u2027]")
 
 _OPENERS: dict[str, Zone] = {
     "[[": "link",
@@ -42,24 +48,33 @@ _LINE_ZONES: dict[str, Zone] = {"=": "heading", "|": "table", "!": "table"}
 
 class Tokens(NamedTuple):
     texts: list[str]
-    starts: list[int]
-    zones: list[Zone]
+    starts: tuple[int, ...]
+    ends: tuple[int, ...]
+    zones: tuple[Zone, ...]
 
 
 def tokenize(sentence: str) -> Tokens:
-    tokens = Tokens([], [], [])
-    enclosing: list[Zone] = [_LINE_ZONES.get(sentence[:1], "prose")]
-    # By default the library gives up the interpreter lock for every token, and must then queue for it.
-    for match in _TOKEN.finditer(sentence, concurrent=False):
-        text = match.group()
-        tokens.texts.append(text)
-        tokens.starts.append(match.start())
-        if match.lastgroup != "markup":
-            tokens.zones.append("url" if match.lastgroup == "url" else enclosing[-1])
+    # By default `regex` gives up the interpreter lock for every token, and must then queue for it.
+    parts = _SPLIT_ANY(sentence, concurrent=False) if _UNCOMMON.search(sentence) else _SPLIT_COMMON(sentence)
+    texts = parts[1::_PARTS]
+    sizes = [*map(len, texts)]
+    ends = tuple(accumulate(map(add, map(len, parts[::_PARTS]), sizes)))
+    zones = _zones(_LINE_ZONES.get(sentence[:1], "prose"), parts[2::_PARTS], parts[3::_PARTS])
+    return Tokens(texts, tuple(map(sub, ends, sizes)), ends, zones)
+
+
+def _zones(zone: Zone, markups: list[str], urls: list[str]) -> tuple[Zone, ...]:
+    """Each list has the tokens of its kind, and nothing in the places of the others."""
+    zones: list[Zone] = []
+    outer: list[Zone] = []
+    for markup, url in zip(markups, urls, strict=True):
+        if not markup:
+            zones.append("url" if url else zone)
             continue
-        tokens.zones.append("markup")
-        if text in _OPENERS:
-            enclosing.append(_OPENERS[text])
-        elif len(enclosing) > 1 and (text in _CLOSERS or (text == "/>" and enclosing[-1] == "reference")):
-            enclosing.pop()
-    return tokens
+        zones.append("markup")
+        if markup in _OPENERS:
+            outer.append(zone)
+            zone = _OPENERS[markup]
+        elif outer and (markup in _CLOSERS or (markup == "/>" and zone == "reference")):
+            zone = outer.pop()
+    return tuple(zones)

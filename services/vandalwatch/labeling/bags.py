@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-
-from vandalwatch.labeling.lexicon import word_hash
 
 BUCKETS = 2**18
 Bag = NDArray[np.int32]
@@ -19,19 +18,22 @@ _GRAM_CHARS = 14  # Letters further into a word add little, and gibberish has no
 
 def comment_bag(typed: str) -> Bag:
     words = _WORD.findall(typed.lower())
-    return bag(word_hash(text) % BUCKETS for text in (*words, *map(" ".join, pairwise(["", *words]))))
+    return bag(_buckets([*words, *map(" ".join, pairwise(["", *words]))]))
 
 
-def word_buckets(word: str) -> tuple[int, ...]:
+def word_buckets(word: str) -> list[int]:
     """The word, and its sequences of four letters."""
     padded = f"^{word[:_GRAM_CHARS]}$"
-    texts = [f"={word}", *[padded[i : i + 4] for i in range(len(padded) - 3)]]
-    return tuple([word_hash(text) % BUCKETS for text in texts])
+    return _buckets([f"={word}", *[padded[i : i + 4] for i in range(len(padded) - 3)]])
 
 
-def address_buckets(url: str) -> tuple[int, ...]:
+def address_buckets(url: str) -> list[int]:
     """The words of a web address."""
-    return tuple([word_hash(f"={word}") % BUCKETS for word in _WORD.findall(url[:_ADDRESS_CHARS])])
+    return _buckets([f"={word}" for word in _WORD.findall(url[:_ADDRESS_CHARS])])
+
+
+def _buckets(texts: list[str]) -> list[int]:
+    return [crc32(text.encode()) % BUCKETS for text in texts]
 
 
 def bag(buckets: Iterable[int]) -> Bag:
@@ -44,4 +46,4 @@ def bag_value(entries: Bag) -> float:
 
 
 def bag_score(weights: NDArray[np.float32], entries: Bag) -> float:
-    return float(weights[entries].sum(dtype=np.float64)) * bag_value(entries)
+    return float(weights.take(entries).sum(dtype=np.float64)) * bag_value(entries)

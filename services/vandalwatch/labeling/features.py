@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import EditInfo
-from vandalwatch.labeling.forms import FormReader
+from vandalwatch.labeling.forms import Forms
 from vandalwatch.labeling.sides import Side, mean
 from vandalwatch.labeling.spelling import SPELLING, spelling
 
@@ -35,11 +35,11 @@ def context(info: EditInfo, diff: Diff) -> Features:
     }
 
 
-def comment_style(typed: str, inserted: Side, form: FormReader) -> Features:
+def comment_style(typed: str, inserted: Side, forms: Forms) -> Features:
     words = _WORD.findall(typed)
     return {
         "comment_chars": len(typed),
-        "comment_unknown": mean([not form(word).everyday for word in words if word.isalpha()]),
+        "comment_unknown": mean([not forms.of(word).everyday for word in words if word.isalpha()]),
         "comment_link": "[[" in typed,
         "comment_upper_share": sum(map(str.isupper, typed)) / len(typed) if typed else nan,
         "comment_echo": mean([word in inserted.counts for word in words]),

@@ -1,15 +1,14 @@
 """All that the models take from one token on its own, worked out once however often it comes."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 from vandalwatch.labeling.bags import address_buckets, word_buckets
-from vandalwatch.labeling.lexicon import Lexicon, word_hash
-from vandalwatch.models.crf import shape
+from vandalwatch.labeling.lexicon import Lexicon
+from vandalwatch.models.crf import hashed, shape
 from vandalwatch.models.word_lists import word_kind
 
-_CACHED_TOKENS = 2**15  # About 25 MB.
+_CACHED_TOKENS = 2**15  # About 15 MB in each cache.
 
 
 class Form(NamedTuple):
@@ -17,30 +16,30 @@ class Form(NamedTuple):
     everyday: float
     articles: float
     informal: float
-    buckets: tuple[int, ...]
-    # What the CRF sees of it.
-    if_inserted: tuple[bytes, ...]
-    if_kept: tuple[bytes, ...]
+    if_kept: tuple[bytes, ...]  # What the CRF sees of it.
 
 
-FormReader = Callable[[str], Form]
+class Forms:
+    """Most tokens are only context, so what an inserted one needs besides is worked out apart."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self.of = lru_cache(_CACHED_TOKENS)(self._form)
+        self.if_inserted = lru_cache(_CACHED_TOKENS)(self._if_inserted)
+        self.buckets = lru_cache(_CACHED_TOKENS)(_buckets)
+
+    def _form(self, token: str) -> Form:
+        lower, kind = token.lower(), word_kind(token)
+        everyday, articles, informal = self._lexicon.frequency(lower.replace("’", "'"))
+        sort = f"kh{shape(token)}{kind or ''}".encode()
+        usage = b"kf%d %d %d %d" % (everyday, articles, 2 * informal, token[0].islower())
+        return Form(kind, everyday, articles, informal, (b"w" + hashed(lower), sort, usage))
+
+    def _if_inserted(self, token: str) -> tuple[bytes, ...]:
+        (identity, sort, usage), lower = self.of(token).if_kept, token.lower()
+        return identity, sort[1:], usage[1:], b"p" + hashed(lower[:4]), b"s" + hashed(lower[-3:])
 
 
-def form_reader(lexicon: Lexicon) -> FormReader:
-    return lru_cache(_CACHED_TOKENS)(partial(_form, lexicon))
-
-
-def _form(lexicon: Lexicon, token: str) -> Form:
-    lower, kind = token.lower(), word_kind(token)
-    buckets = (
-        address_buckets(lower) if lower.startswith(("http://", "https://", "www.")) else word_buckets(lower)
-    )
-    everyday, articles, informal = lexicon.frequency(lower.replace("’", "'"))
-    identity, usage = (
-        b"w%x" % word_hash(lower),
-        b"f%d %d %d %d" % (everyday, articles, 2 * informal, token[0].islower()),
-    )
-    sort = f"h{shape(token)}{kind or ''}".encode()
-    ends = b"p%x" % word_hash(lower[:4]), b"s%x" % word_hash(lower[-3:])
-    if_kept = identity, b"k" + sort, b"k" + usage
-    return Form(kind, everyday, articles, informal, buckets, (identity, sort, usage, *ends), if_kept)
+def _buckets(token: str) -> list[int]:
+    lower = token.lower()
+    return address_buckets(lower) if lower.startswith(("http://", "https://", "www.")) else word_buckets(lower)

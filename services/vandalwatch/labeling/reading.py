@@ -14,7 +14,7 @@ from vandalwatch.domain.edits import EditInfo
 from vandalwatch.labeling.bags import Bag, bag, bag_score, comment_bag
 from vandalwatch.labeling.comments import typed_comment
 from vandalwatch.labeling.features import Features, amounts, comment_style, context, exchange, style
-from vandalwatch.labeling.forms import form_reader
+from vandalwatch.labeling.forms import Forms
 from vandalwatch.labeling.lexicon import Lexicon
 from vandalwatch.labeling.sides import Side, mean
 from vandalwatch.labeling.vocabulary import vocabulary
@@ -33,22 +33,22 @@ class Reading(NamedTuple):
 
 class Reader:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon, self._form = lexicon, form_reader(lexicon)
+        self._lexicon, self._forms = lexicon, Forms(lexicon)
 
     def read(self, info: EditInfo, diff: Diff) -> Reading:
         inserted, removed = Side(diff.added, info.lang), Side(diff.removed, info.lang)
         typed = typed_comment(info.comment)
         features = {
             **context(info, diff),
-            **comment_style(typed, inserted, self._form),
+            **comment_style(typed, inserted, self._forms),
             **amounts(inserted, "inserted"),
             **amounts(removed, "removed"),
             **style(inserted),
             **exchange(info, inserted, removed),
-            **vocabulary(info.lang, inserted, removed, self._lexicon, self._form),
+            **vocabulary(info.lang, inserted, removed, self._lexicon, self._forms),
         }
-        text = bag(chain.from_iterable([self._form(token).buckets for token in inserted.counts]))
-        return Reading(features, text, comment_bag(typed), word_sequence(inserted, removed, self._form))
+        text = bag(chain.from_iterable(map(self._forms.buckets, inserted.counts)))
+        return Reading(features, text, comment_bag(typed), word_sequence(inserted, removed, self._forms))
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """How ordinary an edit's words are, by the lexicon."""
 
+from collections.abc import Iterable
+from itertools import compress
 from math import nan
 
 from vandalwatch.labeling.features import Features
-from vandalwatch.labeling.forms import FormReader
+from vandalwatch.labeling.forms import Form, Forms
 from vandalwatch.labeling.lexicon import Lexicon
 from vandalwatch.labeling.sides import Side, mean
 
@@ -11,10 +13,12 @@ from vandalwatch.labeling.sides import Side, mean
 _REMOVED_WORDS, _REMOVED_SENTENCES = 40, 2
 _QUOTES = frozenset(['"', "''", "“", "”", "«", "»", "„"])
 _INSERTED_SENTENCES, _CONTEXT_SENTENCES = 12, 2
+_NO_FORMS = [()] * len(Form._fields)
 
 
-def vocabulary(lang: str, inserted: Side, removed: Side, lexicon: Lexicon, form: FormReader) -> Features:
-    new, old = _usage(inserted.lettered, form), _usage(removed.lettered[:_REMOVED_WORDS], form)
+def vocabulary(lang: str, inserted: Side, removed: Side, lexicon: Lexicon, forms: Forms) -> Features:
+    form = forms.of
+    new, old = _usage(map(form, inserted.lettered)), _usage(map(form, removed.lettered[:_REMOVED_WORDS]))
     new["pairs"], joins = inserted.known_pairs(lexicon, _INSERTED_SENTENCES)
     old["pairs"], _ = removed.known_pairs(lexicon, _REMOVED_SENTENCES)
     around = inserted if inserted.sentences else removed
@@ -40,18 +44,17 @@ def vocabulary(lang: str, inserted: Side, removed: Side, lexicon: Lexicon, form:
     }
 
 
-def _usage(words: list[str], form: FormReader) -> Features:
-    forms = [*map(form, words)]
-    everyday = [each.everyday for each in forms]
-    informal = [each.informal for each in forms if each.everyday]
+def _usage(forms: Iterable[Form]) -> Features:
+    kinds, everyday, articles, informal, _ = [*zip(*forms, strict=True)] or _NO_FORMS
+    of_known = [*compress(informal, everyday)]
     return {
-        "rude": sum([each.kind in ("vulgar", "slang") for each in forms]),
-        "unknown": everyday.count(0) / len(forms) if forms else nan,
+        "rude": kinds.count("vulgar") + kinds.count("slang"),
+        "unknown": everyday.count(0) / len(kinds) if kinds else nan,
         "everyday": mean(everyday),
         "rarest": min(everyday, default=nan),
-        "articles": mean([each.articles for each in forms]),
-        "informal": mean(informal),
-        "most_informal": max(informal, default=nan),
+        "articles": mean(articles),
+        "informal": mean(of_known),
+        "most_informal": max(of_known, default=nan),
     }
 
 

@@ -4,25 +4,31 @@ import re
 import threading
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import repeat
 
 import pycrfsuite
 
 Attributes = Sequence[str] | Sequence[bytes]
 
-_REPEATS = re.compile(r"(.)\1{2,}", re.DOTALL)
+_THIRD_IN_A_ROW = re.compile(r"(.)(?=\1\1)")
 
 
-def hashed(text: str) -> str:
+def hashed(text: str) -> bytes:
     """Models hold words only as hashes, so that text which a wiki hides cannot be read out of them."""
-    return f"{zlib.crc32(text.encode()):x}"
+    return b"%x" % zlib.crc32(text.encode())
 
 
 def shape(word: str) -> str:
     """`McDonald's` is `XxXxx.x`, and `1984` is `99`."""
     if len(word) > 2 and word.isascii() and word.isalpha() and word[1:].islower():  # Most words.
         return "xx" if word[0].islower() else "Xxx"
-    classes = ("X" if c.isupper() else "x" if c.isalpha() else "9" if c.isdigit() else "." for c in word)
-    return _REPEATS.sub(r"\1\1", "".join(classes))[:8]
+    return _THIRD_IN_A_ROW.sub("", "".join(map(_character_class, word)))[:8]
+
+
+@lru_cache(maxsize=2**12)
+def _character_class(c: str) -> str:
+    return "X" if c.isupper() else "x" if c.isalpha() else "9" if c.isdigit() else "."
 
 
 class Crf:
@@ -44,4 +50,4 @@ class Crf:
     def marginals(self, items: Sequence[Attributes], label: str, positions: Sequence[int]) -> list[float]:
         with self._lock:
             self._tagger.set(items)
-            return [self._tagger.marginal(label, position) for position in positions]
+            return [*map(self._tagger.marginal, repeat(label), positions)]
