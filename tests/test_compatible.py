@@ -1,6 +1,7 @@
 """The routes of Lift Wing and ORES."""
 
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +9,7 @@ from dataclasses import replace
 import httpx2
 import psycopg
 import pytest
+from grpc import StatusCode
 
 from support.following import following
 from support.inputs import PAGE, VANDALISED, edit, history, linked
@@ -15,9 +17,12 @@ from support.own_wiki import WIKI, ended, feed, own_wiki, variant
 from support.processes import eventually
 from support.wikimedia import Answer, wikimedia
 from vandalwatch.client import Facts, Hidden, Hiding, Review
+from vandalwatch.domain.errors import UnavailableError
 from vandalwatch.domain.goals import Step, Tradeoff
 from vandalwatch.domain.verdicts import SOUND_SCORE
 from vandalwatch.gateway.compatible.thresholds import thresholds
+from vandalwatch.ingestion.live.web import Pacer
+from vandalwatch.runtime.statuses import code_of
 
 RISK = "/v1/models/revertrisk-language-agnostic:predict"
 SOUND = PAGE.replace("1902", "1902 (see [[Toll road]])")
@@ -220,6 +225,14 @@ def test_a_wiki_that_is_down_is_left_alone_and_its_stored_revisions_are_answered
     assert {(each.status_code, "127.0.0.1" in each.text) for each in answers} == {(503, False)}
     assert outcomes(web, 1, 2) == [risk(web, 1), "TimeoutError"]
     assert len(outside.asked("enwiki")) == 1
+
+
+def test_a_fetch_that_a_drain_cuts_short_may_be_tried_again():
+    draining = threading.Event()
+    draining.set()
+    with pytest.raises(UnavailableError) as stopped, Pacer(60).turn(draining):
+        pass
+    assert code_of(stopped.value) is StatusCode.UNAVAILABLE
 
 
 def test_callers_at_the_same_moment_share_their_requests_to_the_wiki(database_url, outside):

@@ -41,10 +41,6 @@ class RefusedError(WikiError):
         super().__init__(message, pause_s=120.0)
 
 
-class StoppedError(UnavailableError):
-    """The source is no longer ours to follow."""
-
-
 def open_client(contact: str | None, silence_s: float) -> httpx2.Client:
     """It follows no redirect, so it reaches no host but the one that it is given."""
     agent = f"Vandalwatch/{version('vandalwatch')}" + (f" ({contact})" if contact else "")
@@ -99,7 +95,7 @@ class Pacer:
     def turn(self, stop: threading.Event) -> Iterator[None]:
         with self._lock:
             if stop.wait(self._next_at - time.monotonic()):
-                raise StoppedError("stopped")
+                raise UnavailableError("this replica has stopped asking the wiki")
             self._next_at = time.monotonic() + self._interval_s
             try:
                 yield
