@@ -102,6 +102,7 @@ def test_each_route_answers_in_its_own_shape(stored, bundles):
         "enwiki": {"models": {"goodfaith": {"version": version}}, "scores": {"4": {"goodfaith": good}}}
     }
     assert ask(web, "/v1/models/enwiki-goodfaith:predict", rev_id=4).json() == document
+    assert ask(web, "/enwiki/v1/models/goodfaith:predict", rev_id=4).json() == document
     for end in ("", "/"):
         for path in (
             f"{end}?models=goodfaith&revids=4&precache=1",

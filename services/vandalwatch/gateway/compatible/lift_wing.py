@@ -49,7 +49,7 @@ class LiftWing:
         answers = self._answers(named_wiki or wiki, [rev_id])
         if answers.scores[0].obstacle is Obstacle.MISSING:
             raise InvalidInputError(f"{_NOT_FOUND} {rev_id}")
-        return JSONResponse({wiki: ores.document(answers, names)})
+        return JSONResponse({wiki or named_wiki: ores.document(answers, names)})
 
     def _revert_risk(self, name: str, wiki: str | None, body: bytes) -> dict[str, Any]:
         batch = parsed(_Batch, body).instances
