@@ -200,6 +200,16 @@ def test_trying_an_edit_gives_the_apis_result_and_stores_nothing(client, web, da
         assert not connection.execute("select from edits").rowcount
 
 
+def test_a_tried_edit_is_in_its_wikis_language_unless_another_is_typed(client, web):
+    client.submit_edits([edit(wiki="pellam", lang="fr")])
+
+    def language(**form):
+        shown = page(web.post("/try", data={"new_text": "Le pont.", **form}))
+        return texts(shown, "//*[@id='result']//*[@class='facts']/li")[1].removeprefix("language ")
+
+    assert [language(wiki="pellam"), language(wiki="pellam", lang="de"), language()] == ["fr", "de", "en"]
+
+
 def test_what_the_wiki_hides_is_on_no_page(client, web):
     client.submit_edits(
         history(("Ann", PAGE), ("Secret Name", VANDALISED), ("Ann", PAGE), comment="secret note")

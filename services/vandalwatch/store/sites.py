@@ -1,16 +1,9 @@
 """The wikis that the platform knows, and where each is on the web."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from vandalwatch.domain.links import is_main_page
 from vandalwatch.store.database import Transaction, as_json
-
-
-class Wiki(NamedTuple):
-    id: str
-    lang: str | None
-    main_page: str | None
 
 
 def save(transaction: Transaction, main_pages: Mapping[str, str], followed: bool) -> None:
@@ -19,6 +12,11 @@ def save(transaction: Transaction, main_pages: Mapping[str, str], followed: bool
         transaction.run("sites.save", main_pages=as_json(usable), followed=followed)
 
 
-def known(transaction: Transaction) -> list[Wiki]:
-    """Those that are followed, or have a stored edit."""
-    return [Wiki(**row) for row in transaction.rows("sites.known")]
+def known(transaction: Transaction) -> dict[str, str | None]:
+    """Those that are followed or have a stored edit, each with its main page."""
+    return {row["wiki"]: row["main_page"] for row in transaction.rows("sites.known")}
+
+
+def language(transaction: Transaction, wiki: str) -> str | None:
+    """That of its latest edit."""
+    return next((row["lang"] for row in transaction.rows("sites.language", wiki=wiki)), None)

@@ -30,7 +30,7 @@ class Scores:
     def wiki_of(self, lang: str) -> str:
         """Extensions send a wiki's id up to `wiki`, or nothing. A wrong guess could revert an edit."""
         with self._database.transaction() as transaction:
-            wikis = [wiki.id for wiki in sites.known(transaction)]
+            wikis = sites.known(transaction)
         codes = {lang, lang.replace("-", "_")}
         fitting = [wiki for wiki in wikis if wiki == lang or wiki[: max(wiki.find("wiki"), 0)] in codes]
         if len(fitting) != 1:

@@ -78,8 +78,9 @@ class Forms:
         submitted = call.request.method == "POST"
         given = call.form(_Trial) if submitted else _Trial(logged_out=True)
         with self._database.transaction() as transaction:
-            langs = {wiki.id: wiki.lang for wiki in sites.known(transaction)}
-        values = {"given": given, "wikis": list(langs), "result": None, "problem": ""}
+            wikis = list(sites.known(transaction))
+            lang = given.lang or sites.language(transaction, given.wiki)
+        values = {"given": given, "wikis": wikis, "result": None, "problem": ""}
         if not submitted:
             return self._render(call, "trial", **values)
         # A browser sends each line break as two characters.
@@ -93,7 +94,7 @@ class Forms:
             old_text=old_text,
             new_text=new_text,
             comment=given.comment,
-            lang=given.lang or langs.get(given.wiki),
+            lang=lang,
         )
         try:
             if old_text == new_text:

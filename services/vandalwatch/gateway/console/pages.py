@@ -144,5 +144,4 @@ class Pages:
 
     def _wikis(self, transaction: Transaction) -> dict[str, object]:
         known = sites.known(transaction)
-        main_pages = {wiki.id: wiki.main_page for wiki in known if wiki.main_page} | self._main_pages
-        return {"wikis": [wiki.id for wiki in known], "links": Links(main_pages)}
+        return {"wikis": list(known), "links": Links(known | self._main_pages)}

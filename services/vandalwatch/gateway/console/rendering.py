@@ -27,7 +27,7 @@ _SUBJECT_FIELDS = {AlertKind.EDIT: "rev_id", AlertKind.USER: "user", AlertKind.G
 class Links:
     """To the wikis' own pages. An id such as `dewiki` is taken for Wikimedia's, unless we know better."""
 
-    def __init__(self, main_pages: Mapping[str, str]) -> None:
+    def __init__(self, main_pages: Mapping[str, str | None]) -> None:
         self._main_pages = main_pages
 
     def page(self, wiki: str, title: str) -> str | None:

@@ -4,7 +4,10 @@ on conflict (wiki) do update set main_page = excluded.main_page, followed = excl
 where (excluded.followed or not sites.followed) and sites <> excluded
 
 -- name: known
-select wiki as id, main_page, (select lang from edits e where e.wiki = w.wiki order by rev_id desc limit 1)
+select wiki, main_page
 from (select wiki from stored_wikis union select wiki from followed_wikis where wiki is not null) w
 left join sites using (wiki)
 order by wiki
+
+-- name: language
+select lang from edits where wiki = %(wiki)s order by rev_id desc limit 1
