@@ -12,6 +12,7 @@ from vandalwatch.domain.links import is_main_page, page_url, wikimedia_main_page
 from vandalwatch.gateway.console.passages import BRIEF_CHARS, Piece, scored_lines, sides_of
 from vandalwatch.gateway.console.rendering import direction
 from vandalwatch.ingestion.admission import prepare
+from vandalwatch.ingestion.wikis import language_of_wiki
 from vandalwatch.labeling.highlights import word_at
 
 WIKITEXT = st.lists(st.sampled_from(["a", "Bc", " ", "  ", ". ", "\n", "[[", "]]", "<b>", "של", "😀"])).map(
@@ -70,6 +71,7 @@ def test_a_sentence_runs_as_most_of_its_letters_do():
         ("http://[::1]:81/wiki/index.php/Main_Page", "http://[::1]:81/wiki/index.php/"),
         ("http://w/wiki/index.php?title=Main_Page", "http://w/wiki/index.php?title="),
         (wikimedia_main_page("zh_min_nanwiki"), "https://zh-min-nan.wikipedia.org/wiki/"),
+        (wikimedia_main_page("simplewiki"), "https://simple.wikipedia.org/wiki/"),
         (wikimedia_main_page("dewiktionary"), "https://de.wiktionary.org/wiki/"),
     ],
 )
@@ -80,3 +82,7 @@ def test_a_link_has_the_form_of_the_wikis_own(main_page, prefix):
 @pytest.mark.parametrize("url", ["javascript:alert(1)", "//w/wiki/A", "https://a:b@w/", "https://w/\nA", ""])
 def test_no_other_address_becomes_a_link(url):
     assert (is_main_page(url), page_url(url, "A")) == (False, None)
+
+
+def test_a_subdomain_is_a_language_but_for_simple():
+    assert [*map(language_of_wiki, ["zh_min_nanwiki", "simplewiki"])] == ["zh-min-nan", "en"]

@@ -5,7 +5,8 @@ from urllib.parse import quote
 
 from vandalwatch.domain.following import SISTER_PROJECTS
 
-_WIKIMEDIA_ID = re.compile(rf"(simple|[a-z]{{2,3}}(?:_[a-z_]+)?)(wiki|{SISTER_PROJECTS})")
+# A subdomain and a project.
+WIKIMEDIA_EDITION = re.compile(rf"(simple|[a-z]{{2,3}}(?:_[a-z_]+)?)(wiki|{SISTER_PROJECTS})")
 # It goes into links, so it can be no script and hold no login.
 _ADDRESS = re.compile(r"(https?://[\w.:\[\]-]+)(/[^\s#\\]*)?")
 # What stands before the title, in each form of URL that MediaWiki can be set to.
@@ -18,7 +19,7 @@ def is_main_page(url: str) -> bool:
 
 
 def wikimedia_main_page(wiki: str) -> str | None:
-    match = _WIKIMEDIA_ID.fullmatch(wiki)
+    match = WIKIMEDIA_EDITION.fullmatch(wiki)
     project = match and ("wikipedia" if match[2] == "wiki" else match[2])
     return f"https://{match[1].replace('_', '-')}.{project}.org/" if match else None
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from vandalwatch.domain.following import SISTER_PROJECTS
+from vandalwatch.domain.links import WIKIMEDIA_EDITION
 
 _WIKIMEDIA_HOST = re.compile(rf"([a-z-]+)\.(?:m\.)?(?:wikipedia|wikimedia|({SISTER_PROJECTS}))\.org")
-_WIKIMEDIA_ID = re.compile(rf"([a-z]{{2,3}}(?:_[a-z_]+)?)(?:wiki|{SISTER_PROJECTS})")
 # Hosts whose database is not named after them.
 _RENAMED = {
     "be-tarask.wikipedia.org": "be_x_oldwiki",
@@ -55,8 +55,8 @@ def wiki_of_language(lang: str, project: str = "wiki") -> str:
 
 
 def language_of_wiki(wiki: str) -> str:
-    match = _WIKIMEDIA_ID.fullmatch(wiki)
-    return match[1].replace("_", "-") if match else _DEFAULT_LANGUAGE
+    match = WIKIMEDIA_EDITION.fullmatch(wiki)
+    return match[1].replace("_", "-") if match and match[1] != "simple" else _DEFAULT_LANGUAGE
 
 
 def namespace_of_title(title: str, local_names: Mapping[str, int] | None = None) -> int:
