@@ -12,7 +12,7 @@ from vandalwatch_training.edit_corpus import Example, Label
 FOLDS = 5
 
 
-def fold_numbers(examples: Sequence[Example], seed: int, by_author: bool = False) -> NDArray[np.int64]:
+def fold_numbers(examples: Sequence[Example], seed: int, by_author: bool) -> NDArray[np.int64]:
     """A minor wiki is held out whole, as an unknown language would be, and a major one by page.
 
     Where either class has too few pages for that, the split is by author or, failing that, by edit.

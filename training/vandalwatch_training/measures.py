@@ -30,7 +30,7 @@ def has_both_classes(labels: ArrayLike) -> bool:
     return bool(0 < np.sum(labels) < np.size(labels))
 
 
-def areas(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> tuple[float, float]:
+def areas(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike | None) -> tuple[float, float]:
     """ROC-AUC, and PR-AUC as average precision: a trapezoid would flatter a score with many ties."""
     return (
         float(roc_auc_score(labels, scores, sample_weight=weights)),

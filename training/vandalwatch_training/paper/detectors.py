@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sklearn.ensemble import RandomForestClassifier
 
+from vandalwatch.labeling.words import NORMAL, VANDAL
 from vandalwatch.models.crf import Attributes, Crf
 from vandalwatch_training.crfs import fit_crf
 from vandalwatch_training.edit_corpus import Example
@@ -16,7 +17,6 @@ REACH = {"f": 0, "g": 1, "h": 2}  # How many neighbours on each side of a word e
 FOREST = "forest"
 METHODS = (*REACH, FOREST)
 
-_VANDAL, _NORMAL = "v", "n"
 _EDGE = "-"  # The tag beyond a sentence's ends.
 _ITERATIONS = 40  # Of L-BFGS. There are some 200 weights at most, and more rounds hardly move a figure.
 _SENTENCES_PER_EDIT = 3  # In training. With all those of pasted pages, the CRFs come out worse.
@@ -41,14 +41,14 @@ class TagCrf:
     def __init__(self, variant: str, examples: Sequence[Example]) -> None:
         self.variant = variant
         sequences = [
-            (tag_attributes(sentence.tags, REACH[variant]), [_VANDAL if v else _NORMAL for v in labels])
+            (tag_attributes(sentence.tags, REACH[variant]), [VANDAL if v else NORMAL for v in labels])
             for example in examples
             for sentence, labels in zip(
                 example.diff.added[:_SENTENCES_PER_EDIT], example.word_labels, strict=False
             )
         ]
         # CRFsuite cannot be asked about a label that it never saw.
-        taught = any(_VANDAL in labels for _, labels in sequences)
+        taught = any(VANDAL in labels for _, labels in sequences)
         self._crf = Crf(fit_crf(sequences, c2=1.0, max_iterations=_ITERATIONS)) if taught else None
 
     def guess(self, examples: Sequence[Example]) -> Guesses:
@@ -62,7 +62,7 @@ class TagCrf:
     def _scores(self, tags: Sequence[str]) -> list[float]:
         if self._crf is None:
             return [0.0] * len(tags)
-        return self._crf.marginals(tag_attributes(tags, REACH[self.variant]), _VANDAL, range(len(tags)))
+        return self._crf.marginals(tag_attributes(tags, REACH[self.variant]), VANDAL, range(len(tags)))
 
 
 class Forest:

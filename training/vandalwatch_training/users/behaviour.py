@@ -55,7 +55,7 @@ class _PeakLesson(Lesson):
         return super().loss(logits) + of_peaks
 
 
-def fit_network(accounts: Sequence[Account], seed: int, start: Bundle | None = None) -> MLstm:
+def fit_network(accounts: Sequence[Account], seed: int, start: Bundle | None) -> MLstm:
     seeded(seed)
     lessons, network = _lessons(accounts, seed), load_network(start).train() if start else MLstm(ASPECTS)
     rate = _TUNING_RATE if start else _LEARNING_RATE

@@ -36,7 +36,7 @@ class ActionApi:
         client: httpx2.Client,
         pacer: Pacer,
         stop: threading.Event,
-        password: BotPassword | None = None,
+        password: BotPassword | None,
     ) -> None:
         self.url = url
         self._client, self._pacer, self._stop, self._password = client, pacer, stop, password
