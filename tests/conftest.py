@@ -35,6 +35,7 @@ def _own_environment():
                 patch.delenv(name)
         patch.setenv("VANDALWATCH_GATEWAY_ADDRESS", "127.0.0.1:0")
         patch.setenv("VANDALWATCH_HTTP_ADDRESS", "127.0.0.1:0")
+        patch.setenv("VANDALWATCH_PROCESSES", "0")  # Each takes a second to start. Some tests ask for them.
         patch.setenv("COLUMNS", "200")
         patch.delenv("FORCE_COLOR", raising=False)
         configure_logs("error")

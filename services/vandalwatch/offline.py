@@ -1,20 +1,18 @@
 """The whole job in memory, with no server and no database, on the functions that the services wrap."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from vandalwatch.clustering.groups import find_groups
-from vandalwatch.diffing.differ import Differ
-from vandalwatch.domain.edits import EditKey, Revision, describe_clash
+from vandalwatch.domain.edits import EditKey, Revision
 from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
 from vandalwatch.domain.records import EditRecord, events_by_user
 from vandalwatch.domain.users import EventKind, UserKey, UserReport, account_kind
-from vandalwatch.domain.verdicts import SOUND_SCORE, EditReport, textless
+from vandalwatch.domain.verdicts import SOUND_SCORE, EditReport
 from vandalwatch.ingestion.batches import BATCH_EDITS, batches
-from vandalwatch.ingestion.reverts import page_histories, settled
-from vandalwatch.labeling.model import EditModel
-from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, Bundle
+from vandalwatch.models.bundle import USER_MODEL, Bundle
+from vandalwatch.offline_edits import Judge, with_histories
 from vandalwatch.scoring.model import Scored, UserModel
 from vandalwatch.scoring.windows import History
 
@@ -31,13 +29,14 @@ def score_revisions(
     revisions: Iterable[Revision],
     bundles: Mapping[str, Bundle],
     batch_size: int = BATCH_EDITS,
-    differ: Differ | None = None,
     explain: bool = False,
 ) -> Findings:
-    """Without a `differ`, words are tagged by the taggers among the bundles."""
-    records, problems = judge_revisions(
-        revisions, differ or Differ(bundles), EditModel(bundles[EDIT_MODEL]), batch_size, explain
-    )
+    """All in this process."""
+    judged = Judge.load(bundles).records(batches(revisions, batch_size), explain)
+    return conclude(*with_histories(judged), bundles)
+
+
+def conclude(records: Sequence[EditRecord], problems: list[str], bundles: Mapping[str, Bundle]) -> Findings:
     model = UserModel(bundles[USER_MODEL])
     users = score_users(records, model)
     user_scores = {
@@ -53,28 +52,6 @@ def score_revisions(
         groups=group_users(records, users),
         problems=problems,
     )
-
-
-def judge_revisions(
-    revisions: Iterable[Revision],
-    differ: Differ,
-    model: EditModel,
-    batch_size: int = BATCH_EDITS,
-    explain: bool = False,
-) -> tuple[list[EditRecord], list[str]]:
-    """The records in order of time, with their reverts, and a problem for each revision left out."""
-    records: dict[EditKey, EditRecord] = {}
-    problems = []
-    for batch in batches(revisions, batch_size):
-        verdicts = iter(model.judge([(r.info, differ.diff(r.change)) for r in batch if r.change], explain))
-        for revision in batch:
-            record = EditRecord.of(revision, next(verdicts) if revision.change else textless(revision))
-            known = records.get(record.info.key)
-            records[record.info.key] = known.filled_from(record) if known else record
-            if known and known.info.clashes_with(record.info):
-                problems.append(describe_clash(record.info))
-    with_reverts = (record for history in page_histories(records.values()) for record in settled(history))
-    return sorted(with_reverts, key=lambda record: record.page_order), problems
 
 
 def score_users(records: Iterable[EditRecord], model: UserModel) -> dict[UserKey, Scored]:

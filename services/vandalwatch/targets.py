@@ -16,6 +16,7 @@ from vandalwatch.domain.errors import SetupError, UnavailableError
 from vandalwatch.models.bundle import load_bundles
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer
+from vandalwatch.runtime.pool import Pool
 from vandalwatch.runtime.server import Listener, require_safe, serving
 from vandalwatch.runtime.service import Context, Urls
 from vandalwatch.runtime.settings import MAX_PORT, Settings, split_address
@@ -32,6 +33,7 @@ SERVICES = ("diffing", "labeling", "scoring", "clustering", "ingestion", "gatewa
 WORKER = "worker"  # Nothing calls it, and it answers only health checks.
 _METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves both.
 _DATABASE_PAUSE_S = 2
+_POOL_NICENESS = 10  # A light call gets a core at once.
 _RAISES = {"ingestion": AlertKind.EDIT, "scoring": AlertKind.USER, "clustering": AlertKind.GROUP}
 
 
@@ -143,8 +145,10 @@ def _started(
             cursor, wikis = str(alerts.head(transaction)), census.wikis(transaction)
         for name in listen.keys() & _RAISES:
             metrics.expect(_RAISES[name], wikis)
+        processes = settings.processes_on_one_machine() if len(listen) > 1 else settings.processes or 0
+        pool = stack.enter_context(Pool(processes, _POOL_NICENESS))
         for name, listeners in listen.items():
-            context = Context(settings, database, metrics, keyring, peer, threading.Event())
+            context = Context(settings, database, metrics, keyring, pool, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.
             service = importlib.import_module(f"vandalwatch.{name}.servicer").build(context)
             own_probes = probes if name == front else None

@@ -2,9 +2,8 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
@@ -14,12 +13,14 @@ from vandalwatch.cli.connecting import PATIENCE_S
 from vandalwatch.cli.reading import Reading
 from vandalwatch.cli.terminal import print_json, print_note
 from vandalwatch.client import Client
+from vandalwatch.domain.edits import Revision
 from vandalwatch.domain.errors import UnavailableError
 from vandalwatch.domain.imports import BatchReceipt, Totals
 from vandalwatch.domain.wording import counted
 from vandalwatch.ingestion.batches import batches
+from vandalwatch.runtime.ahead import map_ahead
 
-_IN_FLIGHT = 3  # One each for the models, the database and the wire.
+_IN_FLIGHT = 5  # Up to four for the models, and one for the database.
 _PAUSE_S = 0.2
 
 T = TypeVar("T")
@@ -78,16 +79,18 @@ class Importer:
         return Summary(stored, new, unscored, reading.problems, seconds, sorted(reading.wikis), totals)
 
     def _send(self, position: int) -> Iterator[BatchReceipt]:
-        sent: deque[Future[BatchReceipt]] = deque()
+        def placed() -> Iterator[tuple[int, list[Revision]]]:
+            start = position
+            for batch in batches(islice(self._reading.revisions(), position, None), self._batch_size):
+                yield start, batch
+                start += len(batch)
+
+        def send(batch: tuple[int, list[Revision]]) -> BatchReceipt:
+            return self._patiently(partial(self._client.import_revisions, self._source, *batch))
+
         with ThreadPoolExecutor(_IN_FLIGHT) as senders:
             try:
-                for batch in batches(islice(self._reading.revisions(), position, None), self._batch_size):
-                    call = partial(self._client.import_revisions, self._source, position, batch)
-                    sent.append(senders.submit(self._patiently, call))
-                    position += len(batch)
-                    if len(sent) >= _IN_FLIGHT:
-                        yield sent.popleft().result()
-                yield from (future.result() for future in sent)
+                yield from map_ahead(senders, send, placed(), _IN_FLIGHT + 1)
             except BaseException:
                 self._abandoned.set()
                 raise

@@ -29,6 +29,7 @@ from vandalwatch.cli.commands import (
 from vandalwatch.cli.signals import exit_on_interrupt
 from vandalwatch.cli.terminal import print_problem
 from vandalwatch.domain.errors import VandalwatchError
+from vandalwatch.runtime.interpreter import tune_interpreter
 
 
 def build_app() -> typer.Typer:
@@ -70,6 +71,7 @@ def _options(
 
 def main() -> None:
     exit_on_interrupt()
+    tune_interpreter()
     # gRPC's core would print, in a format of its own, the failures that we report ourselves.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -59,7 +59,4 @@ class CrfTagger:
             self._crf = Crf(bundle.files[WEIGHTS])
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-        return [
-            self._crf.best_labels(self._attributes(words)) if words else []
-            for words in sentences
-        ]
+        return [self._crf.best_labels(self._attributes(words)) if words else [] for words in sentences]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from vandalwatch.domain.diffs import Zone
+from vandalwatch.domain.diffs import UNREAD_ZONES, Zone
 
 
 class Tagger(Protocol):
@@ -17,4 +17,4 @@ class Tagger(Protocol):
 
 def readable_positions(zones: Sequence[Zone]) -> list[int]:
     """A tagger gets the words as a reader meets them, with markup and addresses taken out."""
-    return [position for position, zone in enumerate(zones) if zone not in ("markup", "url")]
+    return [position for position, zone in enumerate(zones) if zone not in UNREAD_ZONES]

@@ -8,6 +8,7 @@ Zone = Literal["prose", "heading", "link", "template", "table", "reference", "co
 
 WordLabels = tuple[tuple[bool, ...], ...]  # For each token of each added sentence, whether it is vandalism.
 
+UNREAD_ZONES = ("markup", "url")  # A reader of the page does not meet their tokens.
 UNTAGGED = "X"  # Universal POS for "other": markup, addresses, and languages that have no tagger.
 
 
@@ -36,7 +37,7 @@ class Sentence:
             for start, end, zone, changed in zip(
                 self.token_starts, self.token_ends, self.zones, self.changed, strict=True
             )
-            if changed and zone not in ("markup", "url")
+            if changed and zone not in UNREAD_ZONES
         ]
 
 

@@ -42,4 +42,6 @@ class Forms:
 
 def _buckets(token: str) -> list[int]:
     lower = token.lower()
-    return address_buckets(lower) if lower.startswith(("http://", "https://", "www.")) else word_buckets(lower)
+    return (
+        address_buckets(lower) if lower.startswith(("http://", "https://", "www.")) else word_buckets(lower)
+    )

@@ -41,7 +41,7 @@ class EditModel:
             self._own = Expert(bundle.files, OWN) if self._own_share else None
             self._calibration = Calibration.from_parameters(parameters)
             self.threshold = parameters["threshold"]
-        self.version = bundle.version
+        self.version, self.archive = bundle.version, bundle.archive
 
     def judge(self, edits: Sequence[tuple[EditInfo, Diff]], explain: bool = False) -> list[Verdict]:
         """With `explain`, every edit gets reasons, not just a flagged one, and every word its score."""

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from itertools import compress, pairwise
 from math import nan
 
-from vandalwatch.domain.diffs import Sentence
+from vandalwatch.domain.diffs import UNREAD_ZONES, Sentence
 from vandalwatch.labeling.lexicon import Lexicon
 from vandalwatch.models.word_lists import harmless_words
 
-_UNREAD = ("markup", "url")
 _ORDINARY = "de"  # Stands in for a word such as Swedish "slut". It is common and dull in many languages.
 
 
@@ -28,7 +27,9 @@ class Side:
             zones += compress(sentence.zones, sentence.changed)
         self.zones, self.counts = Counter(zones), Counter(self.tokens)
         # What a reader of the page meets, and of that, what begins with a letter.
-        self.words = [token for token, zone in zip(self.tokens, zones, strict=True) if zone not in _UNREAD]
+        self.words = [
+            token for token, zone in zip(self.tokens, zones, strict=True) if zone not in UNREAD_ZONES
+        ]
         self.lettered = [word for word in self.words if word[0].isalpha()]
         self.numbers = [word for word in self.words if word[0].isdigit()]
         self.text = " ".join(self.words)
@@ -38,7 +39,7 @@ class Side:
             token
             for sentence, tokens in zip(self.sentences[:sentences], self.sentence_tokens, strict=False)
             for token, changed, zone in zip(tokens, sentence.changed, sentence.zones, strict=True)
-            if not changed and zone not in _UNREAD and token[0].isalpha()
+            if not changed and zone not in UNREAD_ZONES and token[0].isalpha()
         ]
 
     def known_pairs(self, lexicon: Lexicon, sentences: int) -> tuple[float, float]:

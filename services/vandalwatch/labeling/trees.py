@@ -1,9 +1,10 @@
 """The boosted trees that weigh an edit's features."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from operator import itemgetter
 
-import lightgbm
 import numpy as np
 
 from vandalwatch.labeling.calibration import Floats
@@ -12,6 +13,22 @@ from vandalwatch.labeling.features import Features
 # The most that being logged out adds to a margin: about eight times the odds. That lifts no edit to an
 # alert unless it would look worse than the average edit under any name.
 MAX_LOGGED_OUT_MARGIN = 2.2
+
+
+@contextmanager
+def _hidden(module: str) -> Iterator[None]:
+    """Unless it is loaded already."""
+    sys.modules.setdefault(module, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules[module] is None:
+            del sys.modules[module]
+
+
+# LightGBM would spend most of a second on loading it, for wrappers that we do not use.
+with _hidden("sklearn"):
+    import lightgbm
 
 
 class Trees:

@@ -10,6 +10,7 @@ import grpc
 
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer
+from vandalwatch.runtime.pool import Pool
 from vandalwatch.runtime.settings import Settings
 from vandalwatch.runtime.tokens import Keyring, Role
 from vandalwatch.store.database import Database
@@ -21,6 +22,7 @@ class Context:
     database: Database
     metrics: Metrics
     keyring: Keyring
+    pool: Pool
     peer: Callable[[str], Peer]  # Connects to the service of that name.
     stopping: threading.Event  # Set when the drain begins, so that endless work can end.
 

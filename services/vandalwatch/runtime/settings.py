@@ -24,6 +24,7 @@ _PREFIX = "VANDALWATCH_"
 _ADDRESS = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[\w.-]+)):(?P<port>\d{1,5})")
 MAX_PORT = 65_535
 _MAX_DAYS = 36_500
+_USUAL_PROCESSES = 4  # The process that reads and stores the edits cannot keep more busy.
 TOKEN_PATTERN = re.compile(r"[!-~]{16,}")
 TOKEN_FORM = "must be at least 16 printable ASCII characters, with no spaces"
 
@@ -157,6 +158,7 @@ class Settings(BaseSettings):
     model_dir: UserPath | None = None
     tagger: Annotated[Literal["crf", "stanza"], BeforeValidator(str.lower)] = "crf"
     stanza_dir: UserPath | None = None
+    processes: int | None = Field(default=None, ge=0, le=256)
     log_level: LogLevel | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=MAX_PORT)
     health_port: int | None = Field(default=None, gt=0, le=MAX_PORT)
@@ -201,6 +203,12 @@ class Settings(BaseSettings):
 
     def address_of(self, service: str) -> str:
         return str(getattr(self, f"{service}_address"))
+
+    def processes_on_one_machine(self) -> int:
+        """For `run` and `score`. Replicas are what gives a single service more cores."""
+        return (
+            min(len(os.sched_getaffinity(0)), _USUAL_PROCESSES) if self.processes is None else self.processes
+        )
 
     def require_contact(self) -> None:
         if self.contact is None and any(source.host == "wikimedia" for source in self.sources):

@@ -10,9 +10,10 @@ from vandalwatch.diffing.differ import Differ
 from vandalwatch.domain.edits import EditInfo, Revision
 from vandalwatch.domain.records import events_by_user
 from vandalwatch.domain.users import UserKey, is_address, is_logged_out
+from vandalwatch.ingestion.batches import batches
 from vandalwatch.ingestion.files.source import FileSource
 from vandalwatch.labeling.model import EditModel
-from vandalwatch.offline import judge_revisions
+from vandalwatch.offline_edits import Judge, with_histories
 from vandalwatch_training.comments import RepairComments
 from vandalwatch_training.edit_corpus import refuse
 from vandalwatch_training.repairs import Miner
@@ -56,7 +57,7 @@ class Histories:
     def accounts(self, model: EditModel, scored_edits: int | None = None) -> list[MinedAccount]:
         """Scoring only so many of each account's first edits saves most of the time, which goes on bots."""
         revisions = self.revisions if scored_edits is None else self._only_first(scored_edits)
-        records, problems = judge_revisions(revisions, self._differ, model)
+        records, problems = with_histories(Judge(self._differ, model).records(batches(revisions)))
         for problem in problems:
             refuse(problem)
         edits = _by_author(record.info for record in records)

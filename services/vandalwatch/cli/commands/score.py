@@ -1,5 +1,7 @@
 """`vandalwatch score`."""
 
+from collections.abc import Iterator
+from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,9 +10,10 @@ import typer
 from vandalwatch.cli import json_lines, options, views
 from vandalwatch.cli.terminal import console, print_json
 from vandalwatch.domain.wording import counted
-from vandalwatch.ingestion.batches import BATCH_EDITS
+from vandalwatch.ingestion.batches import BATCH_EDITS, batches
 
 if TYPE_CHECKING:
+    from vandalwatch.domain.edits import Revision
     from vandalwatch.offline import Findings
 
 
@@ -32,16 +35,21 @@ def score(
     """Score files with no server and no database: the riskiest edits with their words, users and groups."""
     from vandalwatch.cli.reading import Reading
     from vandalwatch.models.bundle import load_bundles
+    from vandalwatch.offline_edits import records_from_pool, with_histories
     from vandalwatch.runtime.settings import load_settings
 
     reading, settings = Reading(files, wiki), load_settings()
     bundles = load_bundles(settings.model_dir)
-    with reading.progress_bar():
-        from vandalwatch.diffing.differ import Differ
-        from vandalwatch.offline import score_revisions
 
-        differ = Differ.from_settings(settings, bundles)
-        findings = score_revisions(reading.revisions(), bundles, batch_size, differ, explain)
+    def read() -> Iterator[list["Revision"]]:
+        yield from batches(reading.revisions(), batch_size)
+        import_module("vandalwatch.offline")  # It takes over a second, while the last batches are judged.
+
+    with reading.progress_bar():
+        records, problems = with_histories(records_from_pool(read(), bundles, settings, explain))
+        from vandalwatch.offline import conclude
+
+        findings = conclude(records, problems, bundles)
     for problem in findings.problems:
         reading.report(problem)
     if as_json:

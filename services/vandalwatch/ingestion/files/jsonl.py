@@ -3,10 +3,12 @@
 import io
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic_core import from_json
 
 from vandalwatch.domain.edits import MAX_TEXT_BYTES, Edit, Revision
 from vandalwatch.domain.errors import InvalidInputError
@@ -69,7 +71,9 @@ def read_jsonl(
 ) -> Iterator[tuple[Revision, dict[str, Any]]]:
     """Each good line's revision, with its raw keys for those who read labels."""
     encoding = json.detect_encoding(stream.peek(4))
-    lines = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+    # Latin-1 finds the ends of lines and leaves UTF-8 as it is, for the parser to decode in its one pass.
+    reading_as, parsing_as = ("latin-1", "latin-1") if encoding.startswith("utf-8") else (encoding, "utf-8")
+    lines = io.TextIOWrapper(stream, reading_as, errors="surrogateescape")
     number = 0
     try:
         while line := lines.readline(MAX_LINE_CHARS):
@@ -79,8 +83,8 @@ def read_jsonl(
                 )
             number += 1
             try:
-                if fields := _parse(line):
-                    yield admit(_edit(fields | {"wiki": fields.get("wiki") or wiki})), fields
+                if fields := _parse(line.encode(parsing_as, "surrogatepass")):
+                    yield _revision(fields | {"wiki": fields.get("wiki") or wiki}), fields
             except InvalidInputError as error:
                 report(f"line {number}: {error}")
     except (*DAMAGE, UnicodeError) as error:
@@ -89,7 +93,15 @@ def read_jsonl(
         lines.detach()
 
 
-def _parse(line: str) -> dict[str, Any] | None:
+def _parse(data: bytes) -> dict[str, Any] | None:
+    with suppress(ValueError):
+        if (fields := from_json(data)) and isinstance(fields, dict):
+            return fields
+    return _parse_odd(data.decode(errors="surrogateescape"))
+
+
+def _parse_odd(line: str) -> dict[str, Any] | None:
+    """The slower parser lets a broken character pass, which matters only in a key that we read."""
     # Files that were joined have a byte-order mark on later lines too, and DOS ends a file with ^Z.
     line = line.strip().strip("\ufeff\x1a")
     if not line:
@@ -108,17 +120,15 @@ def _parse(line: str) -> dict[str, Any] | None:
     return fields
 
 
-def _edit(fields: dict[str, Any]) -> Edit:
+def _revision(fields: dict[str, Any]) -> Revision:
     try:
-        known = dict(_Line.model_validate(fields))
-        for value in (*known.values(), *known["categories"]):
-            if isinstance(value, str):
-                value.encode()
+        edit = Edit(**vars(_Line.model_validate(fields)))
+        "".join([edit.comment or "", edit.reverted_by or "", *edit.categories]).encode()
+        return admit(edit)  # It encodes the texts and the other names.
     except ValidationError as error:
         raise InvalidInputError("; ".join(_describe(problem) for problem in error.errors())) from error
     except UnicodeEncodeError as error:
         raise InvalidInputError(_NOT_UTF8) from error
-    return Edit(**known)
 
 
 _NOT_UTF8 = "the text is not valid UTF-8; save the file as UTF-8"

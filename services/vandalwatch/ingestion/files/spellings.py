@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
+_USUAL_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 _MEDIAWIKI_TIME = re.compile(r"(19|20|21)\d{12}(\.0+)?")
 _SHORT_MEDIAWIKI_TIME = re.compile(r"20\d{8}(\d\d)?(\.0+)?")
 _UNIX_TIME = re.compile(r"\d{9,19}(\.\d+)?")
@@ -27,7 +28,7 @@ def parse_time(value: object) -> datetime:
     """A time in UTC. One that names no zone is in UTC already, as every time in MediaWiki is."""
     text = str(value).strip()
     try:
-        time = _parse_time(text)
+        time = datetime.fromisoformat(text) if _USUAL_TIME.fullmatch(text) else _parse_time(text)
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError) as error:
         cause = error if isinstance(error, _AmbiguousError) else "is not a date and time"
