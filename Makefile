@@ -59,8 +59,9 @@ stubs: $(INSTALLED) ## Generate the gRPC stubs from protos/
 models: $(INSTALLED) ## Train the shipped models again from the folder DATA
 	$(WITH_VENV) scripts/train-shipped-models "$(DATA)"
 
-bench: setup ## Time each interface on the files in SOURCE
-	@$(SOURCES) $(BIN)/python benchmarks/interfaces.py "$$@"
+bench: setup ## Time each interface on the folder DATA, or on the files in SOURCE; PARTS picks some
+	@$(if $(filter $(SAMPLE),$(SOURCE)),,$(SOURCES)) PYTHONPATH=tests $(BIN)/python benchmarks/bench.py "$$@" \
+		$(if $(DATA),--data "$(DATA)") --parts $(PARTS)
 
 faults: setup ## Kill and freeze each service while the exports in SOURCE flow, and compare the results
 	@$(SOURCES) PYTHONPATH=tests $(BIN)/python -m support.drill "$$@"

@@ -41,7 +41,7 @@ from vandalwatch.domain.registry import Decision, ModelEntry
 from vandalwatch.domain.reviews import Review
 from vandalwatch.domain.users import Editor, UserReport
 from vandalwatch.domain.verdicts import EditReport, EditResult
-from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer
+from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, Peer, connect
 from vandalwatch.runtime.settings import load_settings
 from vandalwatch.runtime.tls import channel_credentials
 from vandalwatch.runtime.tokens import Keyring
@@ -112,12 +112,12 @@ class Client:
             authority = None if isinstance(tls, bool) else Path(tls)
             settings = settings.model_copy(update={"tls": bool(tls), "tls_ca": authority, "tls_cert": None})
         given = token or settings.token_text()
+        address = address or settings.gateway_address
         self._peer = Peer(
-            "the gateway",
-            address or settings.gateway_address,
+            f"the gateway at {address}",
+            connect(address, channel_credentials(settings)),
             # Beside a service, as in its pod, the tokens file is at hand.
             (lambda: given) if given else Keyring(settings).own_token,
-            channel_credentials(settings),
             timeout_s,
         )
         self._stub = GatewayServiceStub(self._peer.channel)

@@ -1,23 +1,24 @@
-"""Starts one service, or all in one process. Either way they are the same servicers, talking gRPC."""
+"""Starts one service, or all in one process. Either way they are the same servicers and stubs."""
 
 import gc
 import importlib
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
+import grpc
 import structlog
 
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.errors import SetupError, UnavailableError
 from vandalwatch.models.bundle import load_bundles
 from vandalwatch.runtime.metrics import Metrics
-from vandalwatch.runtime.peers import Peer
+from vandalwatch.runtime.peers import Peer, connect
 from vandalwatch.runtime.pool import Pool
-from vandalwatch.runtime.server import Listener, require_safe, serving
+from vandalwatch.runtime.server import Listener, require_safe, serving, serving_locally
 from vandalwatch.runtime.service import Context, Urls
 from vandalwatch.runtime.settings import MAX_PORT, Settings, split_address
 from vandalwatch.runtime.tls import channel_credentials, server_credentials
@@ -97,69 +98,67 @@ def one_service(name: str, settings: Settings, listen: str | None = None) -> Ite
     if settings.database_url is None:
         raise SetupError("`serve` needs VANDALWATCH_DATABASE_URL; only `run` has the embedded database")
     listener = Listener(listen or settings.address_of(name), server_credentials(settings))
-    with _started({name: [listener]}, settings, Keyring(settings)) as running:
+    with _started([name], [listener], settings, Keyring(settings)) as running:
         yield running
 
 
 @contextmanager
 def all_services(settings: Settings, with_worker: bool = False) -> Iterator[Running]:
-    """Only the gateway has a fixed address, and TLS. Inner calls use free ports on loopback."""
-    inner = Listener("127.0.0.1:0")
-    outer = Listener(settings.gateway_address, server_credentials(settings))
+    """Only the gateway listens: on its own address, and without TLS on a free port for this process."""
+    listeners = [Listener(settings.gateway_address, server_credentials(settings)), Listener("127.0.0.1:0")]
     names = (WORKER, *SERVICES) if with_worker else SERVICES
-    listeners = {name: [inner] for name in names} | {"gateway": [outer, inner]}
-    with _started(listeners, settings, Keyring(settings, one_process=True)) as running:
+    with _started(names, listeners, settings, Keyring(settings, one_process=True)) as running:
         yield running
 
 
 @contextmanager
 def _started(
-    listen: Mapping[str, Sequence[Listener]], settings: Settings, keyring: Keyring
+    names: Sequence[str], listeners: Sequence[Listener], settings: Settings, keyring: Keyring
 ) -> Iterator[Running]:
-    metrics, bound = Metrics(each.wiki for each in settings.sources if each.wiki), dict[str, list[str]]()
-    *_, front = listen
-    require_safe(listen[front][0].address, keyring)
-    interface = listen[front][0].address.rpartition(":")[0]
+    """The last service has the listeners."""
+    metrics, local = Metrics(each.wiki for each in settings.sources if each.wiki), dict[str, grpc.Channel]()
+    *inner, front = names
+    require_safe(listeners[0].address, keyring)
+    interface = listeners[0].address.rpartition(":")[0]
     probes = f"{interface}:{settings.health_port}" if settings.health_port else None
-    if "ingestion" in listen:
+    if "ingestion" in names:
         settings.require_contact()
     with ExitStack() as stack:
 
         def peer(name: str) -> Peer:
             keyring.require_own_token()
-            address, tls = (
-                (bound[name][-1], None)
-                if name in bound
-                else (settings.address_of(name), channel_credentials(settings))
-            )
-            connected = Peer(f"the {name} service", address, keyring.own_token, tls)
-            stack.callback(connected.close)
-            return connected
+            if name in local:
+                return Peer(f"the {name} service", local[name], keyring.own_token)
+            address = settings.address_of(name)
+            channel = stack.enter_context(connect(address, channel_credentials(settings)))
+            return Peer(f"the {name} service at {address}", channel, keyring.own_token)
 
         database = stack.enter_context(open_database(settings))
         metrics.pool_in_use.set_function(database.in_use)
         metrics.pool_waiting.set_function(database.waiting)
         # One replica among many must not change the models under the others.
-        bring_up_to_date(database, settings, replace_models=len(listen) > 1)
+        bring_up_to_date(database, settings, replace_models=bool(inner))
         with database.transaction() as transaction:
             cursor, wikis = str(alerts.head(transaction)), census.wikis(transaction)
-        for name in listen.keys() & _RAISES:
+        for name in _RAISES.keys() & names:
             metrics.expect(_RAISES[name], wikis)
-        processes = settings.processes_on_one_machine() if len(listen) > 1 else settings.processes or 0
+        processes = settings.processes_on_one_machine() if inner else settings.processes or 0
         pool = stack.enter_context(Pool(processes, _POOL_NICENESS))
-        for name, listeners in listen.items():
+        for name in names:
             context = Context(settings, database, metrics, keyring, pool, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.
             service = importlib.import_module(f"vandalwatch.{name}.servicer").build(context)
-            own_probes = probes if name == front else None
-            bound[name] = stack.enter_context(serving(name, service, context, listeners, own_probes))
+            if name == front:
+                bound = stack.enter_context(serving(name, service, context, listeners, probes))
+            else:
+                local[name] = stack.enter_context(serving_locally(name, service, context))
             metrics.build.labels(name, version("vandalwatch")).set(1)
         urls = stack.enter_context(service.http) if service.http else None
-        host, port = split_address(listen[front][0].address)
+        host, port = split_address(listeners[0].address)
         metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
         gc.freeze()  # Else each full collection walks the libraries' million objects, and calls wait.
         log.info("serving metrics", port=metrics_port)
-        yield Running(bound[front][0], metrics_port, urls, cursor, bound[front][-1], keyring.own_token())
+        yield Running(bound[0], metrics_port, urls, cursor, bound[-1], keyring.own_token())
 
 
 def _metrics_port(settings: Settings, grpc_port: int) -> int:

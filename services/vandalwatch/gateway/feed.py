@@ -10,7 +10,8 @@ from vandalwatch.store import alerts
 from vandalwatch.store.database import Database
 
 MAX_WATCHERS = 64  # Each holds a thread of the server, and must leave some for other calls.
-_POLL_S = 0.1
+_POLL_S = 0.5  # For when the database's word of a change does not reach us.
+LISTEN_PAUSE_S = 0.1
 _STEP_CHANGES = 200
 
 
@@ -18,13 +19,31 @@ class Feed:
     def __init__(self, database: Database, stopping: threading.Event) -> None:
         self._database, self._stopping = database, stopping
         self._places = threading.BoundedSemaphore(MAX_WATCHERS)
+        self._bells: set[threading.Event] = set()  # One for each watcher.
+
+    def listen(self) -> bool:
+        """Wakes the watchers at each change, for as long as there are any."""
+        if self._bells:
+            with self._database.session() as session:
+                alerts.listen(session)
+                self._ring()
+                while self._bells and not self._stopping.is_set():
+                    if alerts.changed(session, LISTEN_PAUSE_S):
+                        self._ring()
+        return False
+
+    def _ring(self) -> None:
+        for bell in list(self._bells):
+            bell.set()
 
     def watch(self, wanted: AlertFilter, cursor: str, listening: Callable[[], bool]) -> Iterator[AlertChange]:
         if not self._places.acquire(blocking=False):
             raise OverloadedError(f"this gateway already has its limit of {MAX_WATCHERS} watchers")
+        self._bells.add(bell := threading.Event())
         try:
-            yield from self._follow(wanted, self._start(cursor), listening)
+            yield from self._follow(wanted, self._start(cursor), listening, bell)
         finally:
+            self._bells.remove(bell)
             self._places.release()
 
     def _start(self, cursor: str) -> int:
@@ -36,15 +55,17 @@ class Feed:
         return position
 
     def _follow(
-        self, wanted: AlertFilter, position: int, listening: Callable[[], bool]
+        self, wanted: AlertFilter, position: int, listening: Callable[[], bool], bell: threading.Event
     ) -> Iterator[AlertChange]:
         while listening():
             if self._stopping.is_set():
                 raise UnavailableError("the gateway is shutting down; resume from your last cursor")
-            with self._database.transaction() as transaction:
-                until = min(alerts.head(transaction), position + _STEP_CHANGES)
+            bell.clear()
+            with self._database.reading() as transaction:
+                head = alerts.head(transaction)
+                until = min(head, position + _STEP_CHANGES)
                 changes = alerts.changes(transaction, wanted, position, until) if until > position else []
             yield from changes
-            if until <= position:
-                self._stopping.wait(_POLL_S)
+            if until == head:
+                bell.wait(_POLL_S)
             position = max(position, until)

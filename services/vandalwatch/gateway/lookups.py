@@ -26,7 +26,7 @@ class Lookups:
         self._database = database
 
     def edit(self, key: EditKey) -> EditReport:
-        with self._database.transaction() as transaction:
+        with self._database.reading() as transaction:
             report = edits.reports(transaction, [key]).get(key)
         if report is None:
             raise NotFoundError(f"revision {key.rev_id} of {key.wiki[:100]!r} is not stored")
@@ -42,11 +42,11 @@ class Lookups:
         return self.user_report(found[0], similar)
 
     def user_report(self, user: UserKey, similar: int) -> UserReport:
-        with self._database.transaction() as transaction:
+        with self._database.reading() as transaction:
             return users.report(transaction, user, similar)
 
     def users_named(self, wiki: str, name: str) -> list[UserKey]:
-        with self._database.transaction() as transaction:
+        with self._database.reading() as transaction:
             # Addresses of wiki pages write a name's spaces as underscores.
             for spelling in (name, name.replace("_", " ")):
                 wikis = users.wikis_with_name(transaction, spelling)
@@ -57,7 +57,7 @@ class Lookups:
     def alerts(self, wanted: AlertFilter, order: AlertOrder, page_size: int, page_token: str) -> AlertPage:
         size = page_size_of(page_size)
         after_id = parse_position(page_token, "page token") if page_token else None
-        with self._database.transaction() as transaction:
+        with self._database.reading() as transaction:
             # The cursor is read first: a change in between is then shown twice, rather than never.
             cursor = alerts.head(transaction)
             found = alerts.page(transaction, wanted, order, after_id, size + 1)
@@ -72,13 +72,13 @@ class Lookups:
             after = float(score), group_id
         except ValueError as error:
             raise InvalidInputError("the page token is not one that this platform gave out") from error
-        with self._database.transaction() as transaction:
+        with self._database.reading() as transaction:
             found = groups.page(transaction, wiki, after, size + 1)
         token = f"{found[size - 1].score!r}/{found[size - 1].id}" if len(found) > size else ""
         return GroupPage(tuple(found[:size]), token)
 
     def sources(self) -> list[SourceState]:
-        with self._database.transaction() as transaction:
+        with self._database.reading() as transaction:
             return following.states(transaction)
 
     def retry_edits(self, wiki: str) -> int:

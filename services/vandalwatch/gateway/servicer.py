@@ -11,7 +11,7 @@ from vandalwatch.domain.goals import Goal
 from vandalwatch.domain.jobs import Job
 from vandalwatch.domain.reviews import Review
 from vandalwatch.gateway import census
-from vandalwatch.gateway.feed import Feed
+from vandalwatch.gateway.feed import LISTEN_PAUSE_S, Feed
 from vandalwatch.gateway.judging import Judging
 from vandalwatch.gateway.learning import Learning
 from vandalwatch.gateway.lookups import Lookups
@@ -157,4 +157,6 @@ def build(context: Context) -> Service:
     gauges = census.Census(database, context.metrics)
     context.metrics.registry.register(gauges)
     http = listening(context, lookups, learning, Judging(ingestion))
-    return Service(register, [Chore(gauges.take, census.PAUSE_S)], ROLES, http)
+    return Service(
+        register, [Chore(gauges.take, census.PAUSE_S), Chore(feed.listen, LISTEN_PAUSE_S)], ROLES, http
+    )

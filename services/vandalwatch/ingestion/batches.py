@@ -8,14 +8,18 @@ BATCH_EDITS = 200  # Spreads a commit's cost thin, and holds a wiki's live edits
 BATCH_CHARS = 2 * 2**20
 
 
+def weight(revision: Revision) -> int:
+    """The characters that travel with it."""
+    change = revision.change
+    return len(revision.info.comment or "") + (len(change.old_text) + len(change.new_text) if change else 0)
+
+
 def batches(revisions: Iterable[Revision], max_edits: int = BATCH_EDITS) -> Iterator[list[Revision]]:
     batch: list[Revision] = []
     chars = 0
     for revision in revisions:
         batch.append(revision)
-        chars += len(revision.info.comment or "")
-        if revision.change:
-            chars += len(revision.change.old_text) + len(revision.change.new_text)
+        chars += weight(revision)
         if len(batch) >= max_edits or chars >= BATCH_CHARS:
             yield batch
             batch, chars = [], 0

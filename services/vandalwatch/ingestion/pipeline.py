@@ -15,8 +15,9 @@ from vandalwatch.domain.imports import BatchReceipt, ImportState
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.users import UserKey
 from vandalwatch.domain.verdicts import EditReport, Verdict, textless
-from vandalwatch.ingestion.batches import batches
+from vandalwatch.ingestion.batches import batches, weight
 from vandalwatch.ingestion.clients import Clients
+from vandalwatch.ingestion.gathering import Gathering
 from vandalwatch.ingestion.recording import Judged, Recorded, record, record_facts, record_marked
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.store import alerts, edits, facts, replays, sites, sources
@@ -24,12 +25,14 @@ from vandalwatch.store.database import Database
 
 log = structlog.get_logger(__name__)
 
+_SHARED_EDITS, _SHARED_CHARS = 2, 2**18  # A call with more would hold the others up.
 _REPLAY_PAUSE_S = 0.2  # Groups wait for a replay, and the caller asks again at once.
 
 
 class Pipeline:
     def __init__(self, database: Database, clients: Clients, metrics: Metrics) -> None:
         self._database, self._clients, self._metrics = database, clients, metrics
+        self._submit_together = Gathering(self._submit)
 
     def score(self, revisions: Sequence[Revision], explain: bool) -> list[EditReport]:
         return [each.report() for each in self.judged(revisions, explain)]
@@ -38,18 +41,23 @@ class Pipeline:
         return [judged.record for judged in self._judge(revisions, explain)]
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
+        """The two transactions cost far more than a light edit in them, so such calls share them."""
+        light = len(revisions) <= _SHARED_EDITS and sum(map(weight, revisions)) <= _SHARED_CHARS
+        return self._submit_together(revisions) if light else self._submit(revisions)
+
+    def _submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
         infos = [revision.info for revision in revisions]
         # The authors of repeats too: the first attempt may have died between the two commits.
         authors = {UserKey(info.wiki, info.user) for info in infos if info.user}
         self.score_users(self.commit(revisions) | authors)
-        with self._database.transaction() as transaction:
+        with self._database.reading(rows=len(infos)) as transaction:
             reports = edits.reports(transaction, (info.key for info in infos))
         return [reports[info.key] for info in infos]
 
     def commit(self, revisions: Sequence[Revision]) -> set[UserKey]:
         """Stores live edits, and names the users who now wait for a score."""
         judged = self._judge(self._less_what_is_known(revisions))
-        with self._database.transaction() as transaction:
+        with self._database.transaction(rows=len(judged)) as transaction:
             recorded = record(transaction, judged, live=True)
         self._count(recorded, "live")
         return recorded.users
@@ -112,7 +120,7 @@ class Pipeline:
 
     def _less_what_is_known(self, revisions: Sequence[Revision]) -> list[Revision]:
         """Drops the text of those that need no score."""
-        with self._database.transaction() as transaction:
+        with self._database.reading(rows=len(revisions)) as transaction:
             stored = edits.load(transaction, (revision.info.key for revision in revisions))
         return [
             replace(each, change=None)

@@ -41,20 +41,19 @@ Request = TypeVar("Request", bound=Message)
 Response = TypeVar("Response")
 
 
+def connect(address: str, tls: grpc.ChannelCredentials | None) -> grpc.Channel:
+    return grpc.secure_channel(address, tls, _OPTIONS) if tls else grpc.insecure_channel(address, _OPTIONS)
+
+
 class Peer:
     def __init__(
         self,
-        name: str,
-        address: str,
+        label: str,
+        channel: grpc.Channel,
         token: Callable[[], str | None],
-        tls: grpc.ChannelCredentials | None,
         timeout_s: float = DEFAULT_TIMEOUT_S,
     ) -> None:
-        self.channel = (
-            grpc.secure_channel(address, tls, _OPTIONS) if tls else grpc.insecure_channel(address, _OPTIONS)
-        )
-        self._label = f"{name} at {address}"
-        self._token, self._timeout_s = token, timeout_s
+        self._label, self.channel, self._token, self._timeout_s = label, channel, token, timeout_s
 
     def call(self, method: "grpc.UnaryUnaryMultiCallable[Request, Response]", request: Request) -> Response:
         if (size := request.ByteSize()) > MAX_REQUEST_BYTES:

@@ -22,8 +22,8 @@ from vandalwatch.runtime.interpreter import tune_interpreter
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Below both, work takes a few milliseconds, which is less than it could wait for a process.
-LIGHT_EDITS, LIGHT_BYTES = 8, 2**16
+# Below both, work takes some 50 ms at most, which is less than it could wait for a process.
+_LIGHT_EDITS, _LIGHT_BYTES = 16, 2**19
 _KEPT_TOOLS = 8  # The taggers, and the edit models of several wikis.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -54,7 +54,7 @@ class Pool:
             process.end()
 
     def takes(self, edits: int, size_bytes: int) -> bool:
-        return bool(self.size) and (edits > LIGHT_EDITS or size_bytes > LIGHT_BYTES)
+        return bool(self.size) and (edits > _LIGHT_EDITS or size_bytes > _LIGHT_BYTES)
 
     def call(self, tool: Tool[T], work: Callable[..., R], *arguments: object) -> R:
         """`work(tool, *arguments)` in one of the processes. It must be safe to repeat."""

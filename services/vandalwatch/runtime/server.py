@@ -4,8 +4,8 @@ import importlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
 
 import grpc
 import structlog
@@ -14,6 +14,7 @@ from grpc_reflection.v1alpha import reflection
 
 from vandalwatch.domain.errors import SetupError, VandalwatchError
 from vandalwatch.runtime.interceptor import Interceptor
+from vandalwatch.runtime.local import LocalChannel
 from vandalwatch.runtime.peers import KEEPALIVE, MAX_REQUEST_BYTES, PING_MS
 from vandalwatch.runtime.service import Chore, Context, Service
 from vandalwatch.runtime.settings import is_loopback, split_address
@@ -77,6 +78,35 @@ def serving(
     reflection.enable_server_reflection(offered, server)
     bound = [_listen(server, name, listener, context.keyring) for listener in listeners]
     prober = _health_server(checks, probes) if probes else None
+    with ExitStack() as stack:
+        stack.callback(log.info, "stopped", service=name)
+        if prober:
+            stack.callback(lambda: prober.stop(0).wait())
+        stack.enter_context(_doing_chores(name, service, context))
+        for each in filter(None, (server, prober)):
+            each.start()
+        try:
+            log.info("serving", service=name, address=bound[0])
+            yield bound
+        finally:
+            log.info("draining", service=name)
+            checks.enter_graceful_shutdown()
+            context.stopping.set()
+            server.stop(DRAIN_S).wait()
+
+
+@contextmanager
+def serving_locally(name: str, service: Service, context: Context) -> Iterator[grpc.Channel]:
+    """Only to the other services of this process."""
+    channel: Any = LocalChannel(Interceptor(name, service.roles, context))
+    if service.register:
+        service.register(channel)
+    with _doing_chores(name, service, context):
+        yield channel
+
+
+@contextmanager
+def _doing_chores(name: str, service: Service, context: Context) -> Iterator[None]:
     context.metrics.chore_failures.labels(name)
     chores = [
         threading.Thread(target=_repeat, args=(name, chore, context), name=name, daemon=True)
@@ -84,21 +114,12 @@ def serving(
     ]
     for chore in chores:
         chore.start()
-    for each in filter(None, (server, prober)):
-        each.start()
     try:
-        log.info("serving", service=name, address=bound[0])
-        yield bound
+        yield
     finally:
-        log.info("draining", service=name)
-        checks.enter_graceful_shutdown()
         context.stopping.set()
-        server.stop(DRAIN_S).wait()
         for chore in chores:
             chore.join(DRAIN_S)
-        if prober:
-            prober.stop(0).wait()
-        log.info("stopped", service=name)
 
 
 def _health_server(checks: health.HealthServicer, address: str) -> grpc.Server:

@@ -27,7 +27,7 @@ class Scorer:
         """Returns once none of the users is marked."""
         waiting = set(wanted)
         while waiting:
-            with self._database.transaction() as transaction:
+            with self._database.transaction(rows=len(waiting)) as transaction:
                 locked = marks.lock_named(transaction, waiting)
                 waiting = set(locked) - self._score(transaction, locked, live=True)
 

@@ -140,6 +140,15 @@ def head(transaction: Transaction) -> int:
     return int(transaction.rows("alerts.head")[0]["position"])
 
 
+def listen(session: Transaction) -> None:
+    session.run("alerts.listen")
+
+
+def changed(session: Transaction, timeout_s: float) -> bool:
+    """Waits for word that the feed may have grown, on a session that listens."""
+    return bool(list(session.connection.notifies(timeout=timeout_s, stop_after=1)))
+
+
 def changes(transaction: Transaction, wanted: AlertFilter, after: int, until: int) -> list[AlertChange]:
     sql = _filtered("alerts.changes")
     rows = transaction.connection.execute(sql, {**asdict(wanted), "after": after, "until": until}).fetchall()
@@ -162,6 +171,7 @@ def _save(transaction: Transaction, rows: list[Row]) -> list[RaisedAlert]:
         return []
     transaction.lock(_FEED_LOCK)
     raised = transaction.rows("alerts.save", rows=as_json(rows), score_noise=_SCORE_NOISE)
+    transaction.run("alerts.notify")
     return [RaisedAlert(**row) for row in raised]
 
 

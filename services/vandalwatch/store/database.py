@@ -1,11 +1,14 @@
 """The connection pool, and the named queries in `queries/`. No driver error gets past this module."""
 
 import re
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg.rows import DictRow, dict_row
@@ -21,6 +24,9 @@ _QUERY_NAME = re.compile(r"^-- name: (\w+)\n", re.MULTILINE)
 _POOL_SIZE = 10  # Six services then stay under PostgreSQL's default of 100 connections.
 _CONNECT_TIMEOUT_S = 10
 _RECONNECT_S = 4
+# On so few rows, planning a query takes longer than running it. A plan is kept only briefly, or it would
+# outlive the nearly empty tables that it was made for.
+_FEW_ROWS, _PLAN_AGE_S = 20, 20
 # Compiling a query takes longer than any of ours runs. A frozen process must not keep its locks.
 _IDLE = "20s"
 _SESSION = f"""
@@ -52,11 +58,11 @@ def as_json(rows: object) -> Json:
 
 
 class Transaction:
-    def __init__(self, connection: psycopg.Connection[Row]) -> None:
-        self.connection = connection
+    def __init__(self, connection: psycopg.Connection[Row], prepare: bool = False) -> None:
+        self.connection, self._prepare = connection, prepare
 
     def run(self, name: str, /, **parameters: Any) -> psycopg.Cursor[Row]:
-        return self.connection.execute(query(name), parameters)
+        return self.connection.execute(query(name), parameters, prepare=self._prepare)
 
     def rows(self, name: str, /, **parameters: Any) -> list[Row]:
         return self.run(name, **parameters).fetchall()
@@ -75,10 +81,10 @@ class Transaction:
 
 class Database:
     def __init__(self, url: str) -> None:
-        # A prepared plan would outlive the nearly empty tables that it was made for.
         options: dict[str, Any] = {
+            "autocommit": True,
             "row_factory": dict_row,
-            "prepare_threshold": None,
+            "prepare_threshold": sys.maxsize,  # Only where we ask for it.
             "connect_timeout": _CONNECT_TIMEOUT_S,
             "client_encoding": "utf8",
             "fallback_application_name": "vandalwatch",
@@ -88,6 +94,7 @@ class Database:
         }
         _try_connecting(url, options)
         self.url, self._options = url, options
+        self._planned_at = WeakKeyDictionary[psycopg.Connection[Row], float]()
         self._pool = ConnectionPool[psycopg.Connection[Row]](
             url,
             kwargs=options,
@@ -120,14 +127,25 @@ class Database:
         return False
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
+    def transaction(self, rows: int | None = None) -> Iterator[Transaction]:
+        """Work that comes often says how many `rows` it is about, and its queries may then be prepared."""
+        with self.reading(rows) as reader, reader.connection.transaction():
+            yield reader
+
+    @contextmanager
+    def reading(self, rows: int | None = None) -> Iterator[Transaction]:
+        """Saves two round trips. In a transaction too, each query sees what is committed as it starts."""
+        prepare, now = rows is not None and rows <= _FEW_ROWS, time.monotonic()
         with self._translating(), self._pool.connection() as connection:
-            yield Transaction(connection)
+            if prepare and now - self._planned_at.setdefault(connection, now) > _PLAN_AGE_S:
+                self._planned_at[connection] = now
+                connection.execute("discard plans")
+            yield Transaction(connection, prepare)
 
     @contextmanager
     def session(self) -> Iterator[Transaction]:
         """A connection outside the pool, on which each query commits, for locks that end when we do."""
-        with self._translating(), psycopg.connect(self.url, autocommit=True, **self._options) as connection:
+        with self._translating(), psycopg.connect(self.url, **self._options) as connection:
             _configure(connection)
             yield Transaction(connection)
 
@@ -163,7 +181,6 @@ def _try_connecting(url: str, options: dict[str, Any]) -> None:
 
 def _configure(connection: psycopg.Connection[Row]) -> None:
     connection.execute(_SESSION)
-    connection.commit()
 
 
 def _first_line(error: Exception) -> str:

@@ -13,7 +13,8 @@ from vandalwatch.store.events import event_of
 
 
 def mark(transaction: Transaction, wikis: Iterable[str]) -> None:
-    transaction.run("groups.mark", wikis=list(set(wikis)))
+    if distinct := list(set(wikis)):
+        transaction.run("groups.mark", wikis=distinct)
 
 
 def marked_wikis(transaction: Transaction) -> list[str]:

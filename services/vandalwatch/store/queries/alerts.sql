@@ -89,6 +89,13 @@ where c.position > %(after)s and c.position <= %(until)s
     and {filter} and (%(status)s::text is null or c.status = %(status)s)
 order by c.position
 
+-- name: notify
+-- Those who listen hear of it at the commit.
+notify alert_changes
+
+-- name: listen
+listen alert_changes
+
 -- name: head
 select coalesce(max(position), 0) as position from alert_changes
 
