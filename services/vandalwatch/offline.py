@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 
 from vandalwatch.clustering.groups import find_groups
 from vandalwatch.domain.edits import EditKey, Revision
@@ -15,6 +17,8 @@ from vandalwatch.models.bundle import USER_MODEL, Bundle
 from vandalwatch.offline_edits import Judge, with_histories
 from vandalwatch.scoring.model import Scored, UserModel
 from vandalwatch.scoring.windows import History
+
+_EVENTS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,11 @@ def score_revisions(
     return conclude(*with_histories(judged), bundles)
 
 
-def conclude(records: Sequence[EditRecord], problems: list[str], bundles: Mapping[str, Bundle]) -> Findings:
+def conclude(
+    records: Sequence[EditRecord], problems: list[str], bundles: Mapping[str, Bundle], threads: int = 1
+) -> Findings:
     model = UserModel(bundles[USER_MODEL])
-    users = score_users(records, model)
+    users = score_users(records, model, threads)
     user_scores = {
         EditKey(user.wiki, score.event.rev_id): score.score
         for user, scored in users.items()
@@ -54,10 +60,19 @@ def conclude(records: Sequence[EditRecord], problems: list[str], bundles: Mappin
     )
 
 
-def score_users(records: Iterable[EditRecord], model: UserModel) -> dict[UserKey, Scored]:
+def score_users(records: Iterable[EditRecord], model: UserModel, threads: int = 1) -> dict[UserKey, Scored]:
+    """Threads gain, as the network runs outside the interpreter's lock."""
     events = events_by_user(records)
-    histories = [History.whole(user.name, own) for user, own in events.items()]
-    return dict(zip(events, model.score(histories), strict=True))
+    parts: list[list[History]] = []
+    room = 0
+    for user, own in events.items():
+        if room <= 0:
+            parts.append([])
+            room = _EVENTS_AT_ONCE
+        parts[-1].append(History.whole(user.name, own))
+        room -= len(own)
+    with ThreadPoolExecutor(threads) as executor:
+        return dict(zip(events, chain.from_iterable(executor.map(model.score, parts)), strict=True))
 
 
 def _user_report(user: UserKey, scored: Scored, model: str) -> UserReport:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from vandalwatch.cli.terminal import fields_of
 from vandalwatch.domain.alerts import Alert, AlertChange, AlertKind
 from vandalwatch.domain.groups import Group
 from vandalwatch.domain.jobs import Job
@@ -46,8 +47,8 @@ def edit_line(report: EditReport) -> Line:
 
 
 def user_line(report: UserReport) -> Line:
-    fields = asdict(report)
-    events = [{**scored.pop("event"), **scored} for scored in fields.pop("events")]
+    fields = fields_of(report)
+    events = [{**fields_of(each.event), "user_score": each.user_score} for each in fields.pop("events")]
     on_request = {"events": events, "similar": fields.pop("similar")}
     return {"kind": "user", **fields, **{key: value for key, value in on_request.items() if value}}
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -33,7 +32,10 @@ from vandalwatch.runtime.interpreter import tune_interpreter
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    # Rich's boxes would add a third to the time of `--help`.
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     app.callback()(_options)
     app.command()(score.score)
     app.command()(run.run)
@@ -57,6 +59,8 @@ def build_app() -> typer.Typer:
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version  # A tenth of the time of `--help`.
+
         print(f"vandalwatch {version('vandalwatch')}")
         raise typer.Exit
 

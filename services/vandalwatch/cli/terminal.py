@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -32,8 +31,9 @@ def print_problem(message: str) -> None:
 
 def print_json(objects: Iterable[dict[str, Any]]) -> None:
     """Escapes everything but ASCII, so that the lines are safe on a terminal too."""
+    encoder = json.JSONEncoder(default=_plain)
     for each in objects:
-        print(json.dumps(each, default=_plain))
+        print(encoder.encode(each))
     print(end="", flush=True)
 
 
@@ -52,5 +52,10 @@ def print_figures(figures: dict[str, str | float], as_json: bool) -> None:
         print(f"{name:<42}{shown}")
 
 
+def fields_of(record: Any) -> dict[str, Any]:
+    """`print_json` does so for the records within, where `asdict` would take long to copy every value."""
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
+
+
 def _plain(value: Any) -> object:
-    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else asdict(value)
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else fields_of(value)

@@ -70,6 +70,10 @@ class _Changed(NamedTuple):
     tokens: Tokens
     flags: list[bool]
 
+    def words(self) -> list[str]:
+        texts = self.tokens.texts
+        return [texts[i] for i in readable_positions(self.tokens.zones) if self.flags[i]]
+
     def sentence(self, offset: int, tags: Iterable[str]) -> Sentence:
         return Sentence(
             text=self.text,
@@ -107,7 +111,7 @@ def _with_rude_ones(kept: list[_Changed], sentences: list[_Changed]) -> list[_Ch
     """Else the middle of a long addition would be a safe place for abuse."""
     starts = {each.start for each in kept}
     left_out = (each for each in sentences if each.start not in starts)
-    rude = (each for each in left_out if "vulgar" in map(word_kind, each.sentence(0, ()).changed_words()))
+    rude = (each for each in left_out if "vulgar" in map(word_kind, each.words()))
     return sorted([*kept, *islice(rude, MAX_RUDE_SENTENCES)], key=lambda each: each.start)
 
 

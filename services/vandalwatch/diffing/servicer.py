@@ -10,6 +10,7 @@ from vandalwatch.models.bundle import TAGGER_PREFIX
 from vandalwatch.runtime.pool import Pool, Tool
 from vandalwatch.runtime.service import Context, Service
 from vandalwatch.runtime.wire import decode_all, encode_all
+from vandalwatch.store.diffs import pack_diff
 from vandalwatch.store.models import default_bundles
 from vandalwatch.v1 import diffing_pb2_grpc, diffs_pb2
 from vandalwatch.v1.diffing_pb2 import DiffChangesRequest, DiffChangesResponse
@@ -27,8 +28,9 @@ class DiffingServicer(diffing_pb2_grpc.DiffingServiceServicer):
 
 
 def _diffed(differ: Differ, request: DiffChangesRequest) -> DiffChangesResponse:
-    diffs = map(differ.diff, decode_all(request.changes, Change))
-    return DiffChangesResponse(diffs=encode_all(diffs, diffs_pb2.Diff))
+    diffs = [*map(differ.diff, decode_all(request.changes, Change))]
+    packed = map(pack_diff, diffs) if request.pack else ()
+    return DiffChangesResponse(diffs=encode_all(diffs, diffs_pb2.Diff), packed_diffs=packed)
 
 
 def build(context: Context) -> Service:

@@ -5,6 +5,7 @@ extra, and an excerpt gives the same tokens as the whole page.
 """
 
 import re
+from functools import lru_cache
 from itertools import accumulate
 from operator import add, sub
 from typing import NamedTuple
@@ -47,12 +48,13 @@ _LINE_ZONES: dict[str, Zone] = {"=": "heading", "|": "table", "!": "table"}
 
 
 class Tokens(NamedTuple):
-    texts: list[str]
+    texts: tuple[str, ...]
     starts: tuple[int, ...]
     ends: tuple[int, ...]
     zones: tuple[Zone, ...]
 
 
+@lru_cache(maxsize=2**11)  # What an edit removes, an earlier one has often just added.
 def tokenize(sentence: str) -> Tokens:
     # By default `regex` gives up the interpreter lock for every token, and must then queue for it.
     parts = _SPLIT_ANY(sentence, concurrent=False) if _UNCOMMON.search(sentence) else _SPLIT_COMMON(sentence)
@@ -60,7 +62,7 @@ def tokenize(sentence: str) -> Tokens:
     sizes = [*map(len, texts)]
     ends = tuple(accumulate(map(add, map(len, parts[::_PARTS]), sizes)))
     zones = _zones(_LINE_ZONES.get(sentence[:1], "prose"), parts[2::_PARTS], parts[3::_PARTS])
-    return Tokens(texts, tuple(map(sub, ends, sizes)), ends, zones)
+    return Tokens(tuple(texts), tuple(map(sub, ends, sizes)), ends, zones)
 
 
 def _zones(zone: Zone, markups: list[str], urls: list[str]) -> tuple[Zone, ...]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import Change, EditInfo
 from vandalwatch.domain.users import UserKey
 from vandalwatch.domain.verdicts import Verdict
@@ -14,7 +13,7 @@ from vandalwatch.v1.clustering_pb2 import RefreshGroupsRequest
 from vandalwatch.v1.clustering_pb2_grpc import ClusteringServiceStub
 from vandalwatch.v1.diffing_pb2 import DiffChangesRequest
 from vandalwatch.v1.diffing_pb2_grpc import DiffingServiceStub
-from vandalwatch.v1.labeling_pb2 import DiffedEdit, JudgeEditsRequest
+from vandalwatch.v1.labeling_pb2 import JudgeEditsRequest
 from vandalwatch.v1.labeling_pb2_grpc import LabelingServiceStub
 from vandalwatch.v1.scoring_pb2 import ScoreBacklogRequest, ScoreUsersRequest
 from vandalwatch.v1.scoring_pb2_grpc import ScoringServiceStub
@@ -29,18 +28,20 @@ class Clients:
         self._scoring_stub = ScoringServiceStub(self._scoring.channel)
         self._clustering_stub = ClusteringServiceStub(self._clustering.channel)
 
-    def judge(self, edits: Sequence[tuple[EditInfo, Change]], explain: bool) -> list[tuple[Verdict, Diff]]:
-        changes = DiffChangesRequest(changes=encode_all((change for _, change in edits), edits_pb2.Change))
-        diffs = self._diffing.call(self._diffing_stub.DiffChanges, changes).diffs
-        diffed = JudgeEditsRequest(
-            edits=(
-                DiffedEdit(info=encode(info, edits_pb2.EditInfo), diff=diff)
-                for (info, _), diff in zip(edits, diffs, strict=True)
-            ),
-            explain=explain,
+    def judge(
+        self, edits: Sequence[tuple[EditInfo, Change]], explain: bool, to_store: bool
+    ) -> list[tuple[Verdict, bytes | None]]:
+        """Edits that are `to_store` get their packed diffs too."""
+        changes = encode_all((change for _, change in edits), edits_pb2.Change)
+        diffed = self._diffing.call(
+            self._diffing_stub.DiffChanges, DiffChangesRequest(changes=changes, pack=to_store)
         )
-        verdicts = self._labeling.call(self._labeling_stub.JudgeEdits, diffed).verdicts
-        return list(zip(decode_all(verdicts, Verdict), decode_all(diffs, Diff), strict=True))
+        request = JudgeEditsRequest(explain=explain)
+        for (info, _), diff in zip(edits, diffed.diffs, strict=True):
+            request.edits.add(info=encode(info, edits_pb2.EditInfo), diff=diff)
+        verdicts = self._labeling.call(self._labeling_stub.JudgeEdits, request).verdicts
+        packed = diffed.packed_diffs if to_store else [None] * len(edits)
+        return list(zip(decode_all(verdicts, Verdict), packed, strict=True))
 
     def score_users(self, users: Iterable[UserKey]) -> None:
         request = ScoreUsersRequest(users=encode_all(users, users_pb2.UserKey))

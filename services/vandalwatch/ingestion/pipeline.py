@@ -38,7 +38,7 @@ class Pipeline:
         return [each.report() for each in self.judged(revisions, explain)]
 
     def judged(self, revisions: Sequence[Revision], explain: bool = False) -> list[EditRecord]:
-        return [judged.record for judged in self._judge(revisions, explain)]
+        return [judged.record for judged in self._judge(revisions, explain, to_store=False)]
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
         """The two transactions cost far more than a light edit in them, so such calls share them."""
@@ -129,18 +129,22 @@ class Pipeline:
             for each in revisions
         ]
 
-    def _judge(self, revisions: Sequence[Revision], explain: bool = False) -> list[Judged]:
-        return [judged for batch in batches(revisions) for judged in self._judge_batch(batch, explain)]
+    def _judge(
+        self, revisions: Sequence[Revision], explain: bool = False, to_store: bool = True
+    ) -> list[Judged]:
+        return [
+            judged for batch in batches(revisions) for judged in self._judge_batch(batch, explain, to_store)
+        ]
 
-    def _judge_batch(self, batch: Sequence[Revision], explain: bool) -> list[Judged]:
+    def _judge_batch(self, batch: Sequence[Revision], explain: bool, to_store: bool) -> list[Judged]:
         """If a service fails on the batch, halving it finds the edit to blame and spares the others."""
         changed = [(revision.info, revision.change) for revision in batch if revision.change]
         try:
-            results = iter(self._clients.judge(changed, explain) if changed else ())
+            results = iter(self._clients.judge(changed, explain, to_store) if changed else ())
         except InternalError as error:
             if len(batch) > 1:
-                half = len(batch) // 2
-                return self._judge_batch(batch[:half], explain) + self._judge_batch(batch[half:], explain)
+                halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+                return [each for half in halves for each in self._judge_batch(half, explain, to_store)]
             log.error("edit left unscored", **batch[0].info.key._asdict(), cause=str(error))
             self._metrics.edit_failures.inc()
             return [Judged(EditRecord.of(batch[0], Verdict(unscored_reason=str(error))), None)]

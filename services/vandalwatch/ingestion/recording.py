@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from vandalwatch.domain.alerts import AlertStatus, RaisedAlert
-from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import MAX_BATCH_EDITS, EditInfo, EditKey
 from vandalwatch.domain.facts import Facts, Hiding
 from vandalwatch.domain.records import EditRecord, events_by_user
@@ -19,7 +18,7 @@ Changes = Sequence[tuple[EditRecord | None, EditRecord]]  # Each edit before and
 
 class Judged(NamedTuple):
     record: EditRecord
-    diff: Diff | None
+    diff: bytes | None  # Packed.
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def _alert(record: EditRecord | None) -> tuple[AlertStatus, float | None] | None
 
 def _merge(
     batch: Sequence[Judged], stored: Mapping[EditKey, EditRecord]
-) -> tuple[dict[EditKey, EditRecord], dict[EditKey, Diff]]:
+) -> tuple[dict[EditKey, EditRecord], dict[EditKey, bytes]]:
     """The records with their repeats filled in, and the diffs of those that got a score."""
     merged, diffs = dict(stored), {}
     for incoming, diff in batch:
@@ -124,7 +123,7 @@ def _settle(touched: Mapping[EditKey, EditRecord], stored: Mapping[EditKey, Edit
     return records
 
 
-def _save_diffs(transaction: Transaction, changes: Changes, diffs: Mapping[EditKey, Diff]) -> list[EditKey]:
+def _save_diffs(transaction: Transaction, changes: Changes, diffs: Mapping[EditKey, bytes]) -> list[EditKey]:
     """Names the stored edits whose text it has purged."""
     scored = (after for _, after in changes if not after.unscored and after.info.key in diffs)
     edits.save_diffs(transaction, ((each, diffs[each.info.key]) for each in scored))

@@ -37,7 +37,8 @@ def _buckets(texts: list[str]) -> list[int]:
 
 
 def bag(buckets: Iterable[int]) -> Bag:
-    return np.fromiter(set(buckets), np.int32)
+    distinct = set(buckets)
+    return np.fromiter(distinct, np.int32, len(distinct))
 
 
 def bag_value(entries: Bag) -> float:

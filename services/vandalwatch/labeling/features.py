@@ -1,8 +1,7 @@
 """The numbers that describe an edit by itself, before any fitted model has read it."""
 
 import re
-from collections import Counter
-from itertools import compress
+from itertools import chain, compress
 from math import log10, nan
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
@@ -48,20 +47,20 @@ def comment_style(typed: str, inserted: Side, forms: Forms) -> Features:
 
 def amounts(side: Side, prefix: str) -> Features:
     """How much of each kind of text came, or went."""
-    zones = side.zones
+    zones = side.zones.get
     return {
         f"{prefix}_chars": len(side.text),
         f"{prefix}_sentences": len(side.sentences),
-        f"{prefix}_whole_sentences": sum(all(sentence.changed) for sentence in side.sentences),
+        f"{prefix}_whole_sentences": sum([False not in sentence.changed for sentence in side.sentences]),
         f"{prefix}_numbers": len(side.numbers),
         f"{prefix}_name_share": sum(map(str.istitle, side.words)) / len(side.words) if side.words else nan,
-        f"{prefix}_markup": zones["markup"],
-        f"{prefix}_urls": zones["url"],
-        f"{prefix}_in_links": zones["link"],
-        f"{prefix}_in_headings": zones["heading"],
-        f"{prefix}_in_templates": zones["template"] + zones["table"],
-        f"{prefix}_in_references": zones["reference"],
-        f"{prefix}_prose_share": zones["prose"] / max(len(side.tokens), 1),
+        f"{prefix}_markup": zones("markup", 0),
+        f"{prefix}_urls": zones("url", 0),
+        f"{prefix}_in_links": zones("link", 0),
+        f"{prefix}_in_headings": zones("heading", 0),
+        f"{prefix}_in_templates": zones("template", 0) + zones("table", 0),
+        f"{prefix}_in_references": zones("reference", 0),
+        f"{prefix}_prose_share": zones("prose", 0) / max(len(side.tokens), 1),
     }
 
 
@@ -69,11 +68,11 @@ def style(inserted: Side) -> Features:
     """How the inserted text is written."""
     features = dict(zip(SPELLING, spelling(inserted.words), strict=True))
     text, words, counts = inserted.text, max(len(inserted.words), 1), inserted.counts
-    tags = Counter(tag for s in inserted.sentences for tag in compress(s.tags, s.changed))
+    tags = [*chain.from_iterable([compress(s.tags, s.changed) for s in inserted.sentences])]
     last = inserted.sentences[-1] if inserted.sentences else None
     return features | {
         **{f"{name}_share": features[name] / words for name in _SHARES},
-        **{f"{tag.lower()}_share": tags[tag] / words for tag in ("PRON", "PROPN", "AUX")},
+        **{f"{tag.lower()}_share": tags.count(tag) / words for tag in ("PRON", "PROPN", "AUX")},
         "distinct_share": features["unique_words"] / words,
         "repeated_sentences": 1 - len({s.text for s in inserted.sentences}) / max(len(inserted.sentences), 1)
         if last
@@ -82,7 +81,7 @@ def style(inserted: Side) -> Features:
         "lower_share": sum(map(str.islower, inserted.words)) / words,
         "lettered_share": len(inserted.lettered) / words,
         "exclamations": text.count("!") + text.count("?"),
-        "commas": counts[","],
+        "commas": counts.get(",", 0),
         "ends_sentence": bool(last and last.changed[-1] and not all(last.changed)),
         "left_open": bool(last and last.changed[-1] and last.text[-1].isalnum()),
     }
@@ -94,7 +93,7 @@ def exchange(info: EditInfo, inserted: Side, removed: Side) -> Features:
     title = set(_WORD.findall(info.title.lower()))
 
     def gained(token: str) -> int:
-        return inserted.counts[token] - removed.counts[token]
+        return inserted.counts.get(token, 0) - removed.counts.get(token, 0)
 
     return {
         "similarity": Indel.normalized_similarity(new.lower(), old.lower()),

@@ -28,7 +28,7 @@ def word_hash(word: str) -> int:
 
 
 def pair_hashes(pairs: Iterable[tuple[str, str]]) -> list[int]:
-    return [zlib.crc32(f"{first} {second}".encode()) % PAIR_BITS for first, second in pairs]
+    return [each % PAIR_BITS for each in map(zlib.crc32, map(str.encode, map(" ".join, pairs)))]
 
 
 class Lexicon:

@@ -1,9 +1,10 @@
 """Reads an edit into all that the fitted models take: features, bags of words and the CRF's sequence."""
 
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import accumulate, chain, compress, pairwise
 from math import nan
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -62,15 +63,13 @@ class TextModels:
     def conclude(self, reading: Reading) -> tuple[Features, list[float]]:
         """All of the edit's features, and the CRF's probability for each word."""
         items, places, inserted = reading.words
-        marginals = self.crf.marginals(items, VANDAL, [place[0] for place in places]) if places else []
+        marginals = self.crf.marginals(items, VANDAL, [*map(itemgetter(0), places)]) if places else []
         own = [*compress(marginals, inserted)]
-        by_sentence = defaultdict(list)
-        for (_, sentence, _), marginal in zip(compress(places, inserted), own, strict=True):
-            by_sentence[sentence].append(marginal)
+        ends = accumulate(Counter(map(itemgetter(1), compress(places, inserted))).values(), initial=0)
         features = reading.features | {
             "crf_max": max(own, default=nan),
             "crf_mean": mean(own),
-            "crf_worst_sentence": max(map(mean, by_sentence.values()), default=nan),
+            "crf_worst_sentence": max([mean(own[start:end]) for start, end in pairwise(ends)], default=nan),
             "text_bag": bag_score(self.text_weights, reading.text_bag),
             # A vandal can type "fixed typo" too, so a comment's words only ever count against an edit.
             "comment_bag": max(bag_score(self.comment_weights, reading.comment_bag), 0.0),

@@ -57,7 +57,8 @@ class LabelingServicer(labeling_pb2_grpc.LabelingServiceServicer):
 
 def _judged(model: EditModel, request: JudgeEditsRequest) -> JudgeEditsResponse:
     edits = [(decode(edit.info, EditInfo), decode(edit.diff, Diff)) for edit in request.edits]
-    return JudgeEditsResponse(verdicts=encode_all(model.judge(edits, request.explain), verdicts_pb2.Verdict))
+    verdicts = model.judge(edits, request.explain)
+    return JudgeEditsResponse(verdicts=encode_all(verdicts, verdicts_pb2.Verdict))
 
 
 def _judged_at(model: EditModel, threshold: float, request: JudgeEditsRequest) -> JudgeEditsResponse:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, pairwise
 from math import nan
+from operator import ne, or_
 
 from vandalwatch.domain.diffs import UNREAD_ZONES, Sentence
 from vandalwatch.labeling.lexicon import Lexicon
@@ -18,7 +19,8 @@ class Side:
         self.sentence_tokens = [sentence.tokens() for sentence in sentences]  # The kept ones too.
         if harmless := harmless_words(lang):
             self.sentence_tokens = [
-                [_ORDINARY if t in harmless else t for t in own] for own in self.sentence_tokens
+                own if harmless.isdisjoint(own) else [_ORDINARY if t in harmless else t for t in own]
+                for own in self.sentence_tokens
             ]
         self.tokens: list[str] = []
         zones: list[str] = []
@@ -44,13 +46,14 @@ class Side:
 
     def known_pairs(self, lexicon: Lexicon, sentences: int) -> tuple[float, float]:
         """The share of the changed pairs of words that articles use, and of those that join kept text."""
-        pairs, joins = [], []
+        pairs: list[tuple[str, str]] = []
+        joins: list[bool] = []
         for sentence, tokens in zip(self.sentences[:sentences], self.sentence_tokens, strict=False):
-            words = [(t.lower(), c) for t, c in zip(tokens, sentence.changed, strict=True) if t[0].isalpha()]
-            for (first, first_changed), (second, second_changed) in pairwise(words):
-                if first_changed or second_changed:
-                    pairs.append((first, second))
-                    joins.append(first_changed != second_changed)
+            lettered = [token[0].isalpha() for token in tokens]
+            changed = [*compress(sentence.changed, lettered)]
+            touched = [*map(or_, changed, changed[1:])]
+            pairs += compress(pairwise(map(str.lower, compress(tokens, lettered))), touched)
+            joins += compress(map(ne, changed, changed[1:]), touched)
         known = lexicon.known_pairs(pairs)
         return mean(known), mean([*compress(known, joins)])
 

@@ -1,11 +1,15 @@
 """How the changed words are spelt: the features of Tran et al. (2015), less three compression ratios."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import compress
+from typing import Any
 
 from vandalwatch.models.word_lists import word_kind
 
+_RUN = re.compile(r"((.)\2+)", re.DOTALL)
 _COUNTED = (
     "pronouns",
     "vulgar_words",
@@ -27,39 +31,32 @@ def spelling(words: Sequence[str]) -> list[float]:
     """One value for each name in `SPELLING`."""
     if not words:
         return [0.0] * len(SPELLING)
-    *columns, diversity = zip(*map(_measures, words), strict=True)
-    unique = set(words)
-    return [
-        *map(sum, columns[: len(_COUNTED)]),
-        *map(max, columns[len(_COUNTED) :]),
-        min(diversity),
-        len(unique),
-        sum(map(len, unique)),
-        len(words),
-    ]
+    counts = Counter(words)
+    kinds, *columns, diversity = zip(*map(_measures, counts), strict=True)
+    of_kind = [0] * len(_COUNTED)
+    for own, count in zip(kinds, counts.values(), strict=True):
+        for kind in own:
+            of_kind[kind] += count
+    return [*of_kind, *map(max, columns), min(diversity), len(counts), sum(map(len, counts)), len(words)]
 
 
 @lru_cache(maxsize=2**15)
-def _measures(word: str) -> tuple[float, ...]:
-    kind, length = word_kind(word), len(word)
-    upper, digits = sum(map(str.isupper, word)), sum(map(str.isdigit, word))
+def _measures(word: str) -> tuple[Any, ...]:
+    """Which of `_COUNTED` it is, its values for `_HIGHEST`, and its diversity."""
+    kind, length, distinct = word_kind(word), len(word), len(set(word))
+    alphabetic, alphanumeric, digit = word.isalpha(), word.isalnum(), word.isdigit()
+    kinds = (
+        *(kind == "pronouns", kind == "vulgar", kind == "slang", word.istitle(), word.isupper()),
+        *(digit, alphabetic, alphanumeric, length == 1 and alphabetic, length == 1 and digit, length == 1),
+    )
+    upper = 0 if word.islower() else sum(map(str.isupper, word))
     return (
-        kind == "pronouns",
-        kind == "vulgar",
-        kind == "slang",
-        word.istitle(),
-        word.isupper(),
-        word.isdigit(),
-        word.isalpha(),
-        word.isalnum(),
-        length == 1 and word.isalpha(),
-        length == 1 and word.isdigit(),
-        length == 1,
-        upper / (1 + sum(map(str.islower, word))),
+        (*compress(range(len(kinds)), kinds),),
+        upper and upper / (1 + sum(map(str.islower, word))),
         upper / length,
-        digits / length,
-        1 - sum(map(str.isalnum, word)) / length,
-        max(len(list(run)) for _, run in groupby(word)),
+        0 if alphabetic else sum(map(str.isdigit, word)) / length,
+        0 if alphanumeric else 1 - sum(map(str.isalnum, word)) / length,
+        1 if distinct == length else max([len(run) for run, _ in _RUN.findall(word)], default=1),
         length,
-        len(set(word)) / length,
+        distinct / length,
     )

@@ -1,5 +1,6 @@
 """Settings of Python itself, for every process of ours."""
 
+import atexit
 import gc
 import sys
 
@@ -13,3 +14,4 @@ _SWITCH_S = 0.0005
 def tune_interpreter() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     sys.setswitchinterval(_SWITCH_S)
+    atexit.register(gc.freeze)  # Taking torch apart object by object would add a third of a second.

@@ -1,4 +1,4 @@
-"""Processes that take heavy work off this one. Python's threads would share one core, and wait for each other.
+"""Processes that take heavy work off this one. Threads would share one core, and wait for each other.
 
 The standard library's pools cannot replace a process that dies, and warn of leaks when we are killed.
 """

@@ -1,6 +1,7 @@
 """The scoring service."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC
 from functools import partial
 
@@ -24,6 +25,7 @@ from vandalwatch.v1.scoring_pb2 import (
 
 _SWEEP_PAUSE_S = 1.0
 _BACKLOG_SLICE_S = 0.5  # Short enough to keep a progress bar moving.
+_BACKLOG_THREADS = 3  # Python, the network and PostgreSQL can each be at work for one.
 
 
 class ScoringServicer(scoring_pb2_grpc.ScoringServiceServicer):
@@ -39,8 +41,13 @@ class ScoringServicer(scoring_pb2_grpc.ScoringServiceServicer):
     ) -> ScoreBacklogResponse:
         marked_by = request.marked_by.ToDatetime(UTC)
         until = time.monotonic() + _BACKLOG_SLICE_S
-        while time.monotonic() < until and self._scorer.sweep(marked_by):
-            pass
+
+        def sweep(_: int) -> None:
+            while time.monotonic() < until and self._scorer.sweep(marked_by):
+                pass
+
+        with ThreadPoolExecutor(_BACKLOG_THREADS) as threads:
+            list(threads.map(sweep, range(_BACKLOG_THREADS)))
         return ScoreBacklogResponse(pending_users=self._scorer.backlog(marked_by))
 
 

@@ -1,21 +1,16 @@
 """Stored edits, with their verdicts and diffs."""
 
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 
 from psycopg.types.json import Json
-from pydantic import TypeAdapter
 
-from vandalwatch.domain.diffs import Diff
 from vandalwatch.domain.edits import EditInfo, EditKey, Hidden, Revert, Undone
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.domain.verdicts import EditReport, Passage, Reason, Verdict, Word
 from vandalwatch.store.database import Row, Transaction, as_json
-
-DIFF_FORMAT = 1  # The fields of `Diff`, as JSON.
+from vandalwatch.store.diffs import DIFF_FORMAT
 
 
 def load(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, EditRecord]:
@@ -71,12 +66,12 @@ def save(transaction: Transaction, records: Iterable[EditRecord]) -> None:
     transaction.run("edits.save", rows=as_json([_row(record) for record in records]))
 
 
-def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff]]) -> None:
+def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, bytes]]) -> None:
     rows = [
         {
             **record.info.key._asdict(),
             "format": DIFF_FORMAT,
-            "diff": _bytea(zlib.compress(_diff_codec().dump_json(diff), 1)) if record.quotable else None,
+            "diff": _bytea(diff) if record.quotable else None,
             "highlights": {
                 field: getattr(record.verdict, field)
                 for field in ("words", "sentences", "reasons", "removed_text", "size_change")
@@ -90,10 +85,6 @@ def save_diffs(transaction: Transaction, judged: Iterable[tuple[EditRecord, Diff
 def packed_diffs(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, bytes]:
     rows = transaction.rows("edits.diffs", keys=_keys(keys))
     return {EditKey(row["wiki"], row["rev_id"]): row["diff"] for row in rows}
-
-
-def unpack_diff(packed: bytes) -> Diff:
-    return _diff_codec().validate_json(zlib.decompress(packed))
 
 
 def has_wiki(transaction: Transaction, wiki: str) -> bool:
@@ -118,11 +109,6 @@ def lock(transaction: Transaction, wikis: Iterable[str]) -> None:
 
 def _keys(keys: Iterable[EditKey]) -> Json:
     return as_json([key._asdict() for key in set(keys)])
-
-
-@cache
-def _diff_codec() -> TypeAdapter[Diff]:
-    return TypeAdapter(Diff)
 
 
 def _bytea(data: bytes | None) -> str | None:

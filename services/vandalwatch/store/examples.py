@@ -5,12 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from vandalwatch.domain.diffs import Diff, WordLabels
 from vandalwatch.domain.edits import EditInfo, EditKey
-from vandalwatch.store import edits
+from vandalwatch.store.codecs import codec
 from vandalwatch.store.database import Transaction, as_json
+from vandalwatch.store.diffs import unpack_diff
 
 _KEPT_VANDALISM, _KEPT_GOOD = 2000, 18_000  # Of each wiki: as many as one retraining reads.
 
@@ -57,10 +56,9 @@ def keep(transaction: Transaction, wiki: str, expiring: Sequence[EditInfo]) -> N
 
 
 def kept(transaction: Transaction, wiki: str) -> list[Kept]:
-    codec = TypeAdapter(Kept)
     return [
-        codec.validate_python(
-            [edits.unpack_diff(row[name]) if name == "diff" else row[name] for name in Kept._fields]
+        codec(Kept).validate_python(
+            [unpack_diff(row[name]) if name == "diff" else row[name] for name in Kept._fields]
         )
         for row in transaction.rows("examples.kept", wiki=wiki)
     ]

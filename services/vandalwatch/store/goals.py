@@ -1,12 +1,9 @@
 """Each wiki's goals, and the measurements that turn them into thresholds."""
 
-from functools import cache
-
-from pydantic import TypeAdapter
-
 from vandalwatch.domain.goals import Goal, GoalKind, GoalState, Tradeoff
 from vandalwatch.domain.jobs import JobKind
 from vandalwatch.store import jobs
+from vandalwatch.store.codecs import codec
 from vandalwatch.store.database import Transaction, as_json
 
 
@@ -33,7 +30,7 @@ def apply(transaction: Transaction, wiki: str, name: str) -> None:
 def tradeoff(transaction: Transaction, wiki: str, name: str, version: str | None = None) -> Tradeoff | None:
     """Of the model in use, unless a version is named."""
     rows = transaction.rows("goals.tradeoff", wiki=wiki, name=name, version=version)
-    return _codec().validate_python(rows[0]["tradeoff"]) if rows else None
+    return codec(Tradeoff).validate_python(rows[0]["tradeoff"]) if rows else None
 
 
 def save_tradeoff(transaction: Transaction, wiki: str, version: str, measured: Tradeoff) -> None:
@@ -44,8 +41,3 @@ def queue_measuring(transaction: Transaction, by: str) -> None:
     """For each goal whose model came into use with no comparison."""
     for row in transaction.rows("goals.unmeasured"):
         jobs.add(transaction, JobKind.MEASURE, row["wiki"], by)
-
-
-@cache
-def _codec() -> TypeAdapter[Tradeoff]:
-    return TypeAdapter(Tradeoff)

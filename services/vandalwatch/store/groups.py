@@ -1,13 +1,11 @@
 """Groups, the evidence that they are made from, and the marks on wikis whose groups are out of date."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
-
-from pydantic import TypeAdapter
 
 from vandalwatch.domain.groups import SUSPECT_SCORE, Group, Sighting
 from vandalwatch.domain.users import UserEvent, UserKey
 from vandalwatch.domain.verdicts import SOUND_SCORE
+from vandalwatch.store.codecs import codec
 from vandalwatch.store.database import Transaction, as_json
 from vandalwatch.store.events import event_of
 
@@ -44,16 +42,16 @@ def embeddings(transaction: Transaction, wiki: str, names: Iterable[str]) -> dic
 
 
 def of_wiki(transaction: Transaction, wiki: str) -> list[Group]:
-    return _codec().validate_python(transaction.rows("groups.of_wiki", wiki=wiki))
+    return codec(list[Group]).validate_python(transaction.rows("groups.of_wiki", wiki=wiki))
 
 
 def by_id(transaction: Transaction, ids: Sequence[str]) -> dict[str, Group]:
     rows = transaction.rows("groups.by_id", ids=ids) if ids else []
-    return {group.id: group for group in _codec().validate_python(rows)}
+    return {group.id: group for group in codec(list[Group]).validate_python(rows)}
 
 
 def of_user(transaction: Transaction, user: UserKey) -> list[Group]:
-    return _codec().validate_python(transaction.rows("groups.of_user", **user._asdict()))
+    return codec(list[Group]).validate_python(transaction.rows("groups.of_user", **user._asdict()))
 
 
 def edits(transaction: Transaction, group: Group, members: int, each: int) -> dict[str, list[UserEvent]]:
@@ -74,9 +72,4 @@ def replace(transaction: Transaction, before: Sequence[Group], after: Sequence[G
 def page(transaction: Transaction, wiki: str, after: tuple[float, str], limit: int) -> list[Group]:
     """The groups that rank below the one with that score and id."""
     rows = transaction.rows("groups.list", wiki=wiki, after_score=after[0], after_id=after[1], limit=limit)
-    return _codec().validate_python(rows)
-
-
-@cache
-def _codec() -> TypeAdapter[list[Group]]:
-    return TypeAdapter(list[Group])
+    return codec(list[Group]).validate_python(rows)

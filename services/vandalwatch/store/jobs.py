@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from functools import cache
-
-from pydantic import TypeAdapter
 
 from vandalwatch.domain.errors import NotFoundError, UnavailableError
 from vandalwatch.domain.jobs import SCHEDULE, Job, JobKind, JobState
 from vandalwatch.domain.registry import Outcome
+from vandalwatch.store.codecs import codec
 from vandalwatch.store.database import Transaction, as_json
 
 _KEPT = timedelta(days=90)
@@ -17,18 +15,18 @@ _KEPT = timedelta(days=90)
 def add(transaction: Transaction, kind: JobKind, wiki: str, by: str, version: str = "") -> Job:
     """Gives the same job again for as long as that has not ended."""
     (row,) = transaction.rows("jobs.add", kind=kind, wiki=wiki, version=version, by=by, schedule=SCHEDULE)
-    return _codec().validate_python(row)
+    return codec(Job).validate_python(row)
 
 
 def load(transaction: Transaction, job_id: int) -> Job:
     for row in transaction.rows("jobs.load", id=job_id):
-        return _codec().validate_python(row)
+        return codec(Job).validate_python(row)
     raise NotFoundError(f"there is no job {job_id}")
 
 
 def page(transaction: Transaction, wiki: str, before: int | None, limit: int) -> list[Job]:
     return [
-        *map(_codec().validate_python, transaction.rows("jobs.list", wiki=wiki, before=before, limit=limit))
+        *map(codec(Job).validate_python, transaction.rows("jobs.list", wiki=wiki, before=before, limit=limit))
     ]
 
 
@@ -50,7 +48,7 @@ def begin(session: Transaction, job_id: int, silence_s: int) -> Job | None:
     """None if it has ended or runs elsewhere. The lock ends with the session, or after that silence."""
     if not session.rows("jobs.lock", id=job_id, limit=f"{silence_s}s")[0]["locked"]:
         return None
-    return next(map(_codec().validate_python, session.rows("jobs.begin", id=job_id)), None)
+    return next(map(codec(Job).validate_python, session.rows("jobs.begin", id=job_id)), None)
 
 
 def update(
@@ -77,8 +75,3 @@ def prune(transaction: Transaction) -> None:
     transaction.run("jobs.prune", age=_KEPT)
     if transaction.rows("jobs.has_messages")[0]["found"]:
         transaction.run("jobs.prune_messages")
-
-
-@cache
-def _codec() -> TypeAdapter[Job]:
-    return TypeAdapter(Job)

@@ -1,14 +1,11 @@
 """The models that each wiki may use, and its promotions and rollbacks. Change them under the wiki's lock."""
 
-from functools import cache
-
-from pydantic import TypeAdapter
-
 from vandalwatch.domain.errors import InvalidInputError, NotFoundError
 from vandalwatch.domain.goals import CapState
 from vandalwatch.domain.registry import Figure, ModelEntry, Origin, Outcome
 from vandalwatch.models.bundle import EDIT_MODEL, USER_MODEL, WIKI_MODELS, Bundle, Manifest
 from vandalwatch.store import goals, models, replays
+from vandalwatch.store.codecs import codec
 from vandalwatch.store.database import Row, Transaction, as_json
 
 KEPT_VERSIONS = 5  # Of each kind. A daily candidate takes a few megabytes.
@@ -77,7 +74,7 @@ def _changed(transaction: Transaction, wiki: str, name: str) -> None:
 def _entry(transaction: Transaction, row: Row) -> ModelEntry:
     manifest = Manifest.model_validate(row.pop("manifest"))
     goal = goals.state(transaction, row["wiki"], row["name"]) if row["in_use"] else None
-    return _codec().validate_python(
+    return codec(ModelEntry).validate_python(
         {
             **row,
             "threshold": goal.result.threshold if goal and goal.result else manifest.parameters["threshold"],
@@ -96,8 +93,3 @@ def _cap(transaction: Transaction, row: Row) -> CapState | None:
         return None
     measured = goals.tradeoff(transaction, row["wiki"], EDIT_MODEL)
     return measured.cap if measured else CapState()
-
-
-@cache
-def _codec() -> TypeAdapter[ModelEntry]:
-    return TypeAdapter(ModelEntry)

@@ -1,10 +1,7 @@
 """Each user's latest state, and reports on them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
 from typing import NamedTuple
-
-from pydantic import TypeAdapter
 
 from vandalwatch.domain.users import (
     WINDOW_EVENTS,
@@ -18,6 +15,7 @@ from vandalwatch.domain.users import (
     account_kind,
 )
 from vandalwatch.store import blocks
+from vandalwatch.store.codecs import codec
 from vandalwatch.store.database import Transaction, as_json
 from vandalwatch.store.events import event_key, event_of
 from vandalwatch.store.marks import user_keys, user_of
@@ -61,7 +59,7 @@ def wikis_with_name(transaction: Transaction, name: str) -> list[str]:
 
 def briefs(transaction: Transaction, users: Collection[UserKey]) -> dict[UserKey, Brief]:
     """Of those who have been scored."""
-    why = _explanation_codec().validate_python
+    why = codec(tuple[Influence, ...]).validate_python
     return {
         user_of(row): Brief(row["score"], why(row["explanation"]), row["edits"], row["reverted_edits"])
         for row in (transaction.rows("users.briefs", users=user_keys(users)) if users else ())
@@ -92,15 +90,10 @@ def report(transaction: Transaction, user: UserKey, similar: int) -> UserReport:
         user_score=summary["score"],
         first_alert_time=summary["first_alert_time"],
         model=summary["model"],
-        explanation=_explanation_codec().validate_python(summary["explanation"]),
+        explanation=codec(tuple[Influence, ...]).validate_python(summary["explanation"]),
         events=tuple(ScoredEvent(event_of(row), row["score"]) for row in reversed(latest)),
         similar=tuple(SimilarUser(**row) for row in nearest),
         account=account_kind(user.name, editor),
         editor=editor,
         blocks=tuple(blocks.of_users(transaction, [user])[user][-WINDOW_EVENTS:]),
     )
-
-
-@cache
-def _explanation_codec() -> TypeAdapter[tuple[Influence, ...]]:
-    return TypeAdapter(tuple[Influence, ...])

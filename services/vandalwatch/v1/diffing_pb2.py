@@ -26,7 +26,7 @@ from vandalwatch.v1 import diffs_pb2 as vandalwatch_dot_v1_dot_diffs__pb2
 from vandalwatch.v1 import edits_pb2 as vandalwatch_dot_v1_dot_edits__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cvandalwatch/v1/diffing.proto\x12\x0evandalwatch.v1\x1a\x1avandalwatch/v1/diffs.proto\x1a\x1avandalwatch/v1/edits.proto\"=\n\x12\x44iffChangesRequest\x12\'\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x16.vandalwatch.v1.Change\":\n\x13\x44iffChangesResponse\x12#\n\x05\x64iffs\x18\x01 \x03(\x0b\x32\x14.vandalwatch.v1.Diff2h\n\x0e\x44iffingService\x12V\n\x0b\x44iffChanges\x12\".vandalwatch.v1.DiffChangesRequest\x1a#.vandalwatch.v1.DiffChangesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cvandalwatch/v1/diffing.proto\x12\x0evandalwatch.v1\x1a\x1avandalwatch/v1/diffs.proto\x1a\x1avandalwatch/v1/edits.proto\"K\n\x12\x44iffChangesRequest\x12\'\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x16.vandalwatch.v1.Change\x12\x0c\n\x04pack\x18\x02 \x01(\x08\"P\n\x13\x44iffChangesResponse\x12#\n\x05\x64iffs\x18\x01 \x03(\x0b\x32\x14.vandalwatch.v1.Diff\x12\x14\n\x0cpacked_diffs\x18\x02 \x03(\x0c\x32h\n\x0e\x44iffingService\x12V\n\x0b\x44iffChanges\x12\".vandalwatch.v1.DiffChangesRequest\x1a#.vandalwatch.v1.DiffChangesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,9 +34,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'vandalwatch.v1.diffing_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DIFFCHANGESREQUEST']._serialized_start=104
-  _globals['_DIFFCHANGESREQUEST']._serialized_end=165
-  _globals['_DIFFCHANGESRESPONSE']._serialized_start=167
-  _globals['_DIFFCHANGESRESPONSE']._serialized_end=225
-  _globals['_DIFFINGSERVICE']._serialized_start=227
-  _globals['_DIFFINGSERVICE']._serialized_end=331
+  _globals['_DIFFCHANGESREQUEST']._serialized_end=179
+  _globals['_DIFFCHANGESRESPONSE']._serialized_start=181
+  _globals['_DIFFCHANGESRESPONSE']._serialized_end=261
+  _globals['_DIFFINGSERVICE']._serialized_start=263
+  _globals['_DIFFINGSERVICE']._serialized_end=367
 # @@protoc_insertion_point(module_scope)

@@ -27,6 +27,9 @@ class DiffChangesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CHANGES_FIELD_NUMBER: _builtins.int
+    PACK_FIELD_NUMBER: _builtins.int
+    pack: _builtins.bool
+    """The diffs are to be stored."""
     @_builtins.property
     def changes(self) -> _containers.RepeatedCompositeFieldContainer[_edits_pb2.Change]:
         """The changes."""
@@ -35,10 +38,11 @@ class DiffChangesRequest(_message.Message):
         self,
         *,
         changes: _abc.Iterable[_edits_pb2.Change] | None = ...,
+        pack: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "pack", b"pack"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -51,18 +55,24 @@ class DiffChangesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DIFFS_FIELD_NUMBER: _builtins.int
+    PACKED_DIFFS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def diffs(self) -> _containers.RepeatedCompositeFieldContainer[_diffs_pb2.Diff]:
         """One for each change, in order."""
+
+    @_builtins.property
+    def packed_diffs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """On request, the same in the form that is stored, which spares the caller from reading them."""
 
     def __init__(
         self,
         *,
         diffs: _abc.Iterable[_diffs_pb2.Diff] | None = ...,
+        packed_diffs: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["diffs", b"diffs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["diffs", b"diffs", "packed_diffs", b"packed_diffs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,6 +9,7 @@ from vandalwatch.domain.edits import EditKey
 from vandalwatch.domain.records import EditRecord
 from vandalwatch.store import blocks, edits, examples, reviews
 from vandalwatch.store.database import Database
+from vandalwatch.store.diffs import unpack_diff
 from vandalwatch_training.edit_corpus import Example, Label
 from vandalwatch_training.texts import Texts
 from vandalwatch_training.wiki.history import WikiHistory
@@ -41,7 +42,7 @@ def read_history(
         return WikiHistory(
             wiki=wiki,
             records=records,
-            texts=Texts.of_diffs(diffs, lambda key: edits.unpack_diff(diffs[key])),
+            texts=Texts.of_diffs(diffs, lambda key: unpack_diff(diffs[key])),
             horizon=horizon,
             blocks=blocked,
             bots=examples.bots(transaction, wiki),

@@ -49,7 +49,7 @@ def score(
         records, problems = with_histories(records_from_pool(read(), bundles, settings, explain))
         from vandalwatch.offline import conclude
 
-        findings = conclude(records, problems, bundles)
+        findings = conclude(records, problems, bundles, settings.processes_on_one_machine() or 1)
     for problem in findings.problems:
         reading.report(problem)
     if as_json:

@@ -11,6 +11,7 @@ from vandalwatch.domain.verdicts import EditReport
 from vandalwatch.gateway.console.passages import BRIEF_CHARS, Sides, sides_of
 from vandalwatch.store import edits, reviews, users
 from vandalwatch.store.database import Transaction
+from vandalwatch.store.diffs import unpack_diff
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def _sides(
     transaction: Transaction, reports: Sequence[EditReport], budget_chars: float
 ) -> list[Sides | None]:
     packed = edits.packed_diffs(transaction, (report.info.key for report in reports))
-    diffs = {key: edits.unpack_diff(each) for key, each in packed.items()}
+    diffs = {key: unpack_diff(each) for key, each in packed.items()}
     return [
         sides_of(diff, report.verdict.words, budget_chars) if (diff := diffs.get(report.info.key)) else None
         for report in reports

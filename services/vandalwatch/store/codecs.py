@@ -1,0 +1,15 @@
+"""Converts between records and the JSON that is stored."""
+
+from functools import cache
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+_adapter = cache(TypeAdapter)
+
+
+def codec(kind: type[T]) -> TypeAdapter[T]:
+    """Each takes milliseconds to build, so that is done once, and only in the processes that use it."""
+    return _adapter(kind)
