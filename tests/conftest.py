@@ -107,6 +107,7 @@ def cli(capfd, monkeypatch):
     def run(*arguments):
         capfd.readouterr()
         monkeypatch.setattr("vandalwatch.cli.main.exit_on_interrupt", lambda: None)  # Ctrl-C is pytest's.
+        monkeypatch.setattr(os, "nice", lambda _: 0)  # So is the priority.
         monkeypatch.setattr(sys, "argv", ["vandalwatch", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Batch = Sequence[Revision]
 
-_BATCHES_AHEAD = 8  # For each process. That is work for as long as it takes the caller to load torch.
+_BATCHES_AHEAD = 16  # For each process. That is work for as long as it takes the caller to load torch.
 
 
 class Judge(NamedTuple):

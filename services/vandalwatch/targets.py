@@ -1,6 +1,5 @@
 """Starts one service, or all in one process. Either way they are the same servicers and stubs."""
 
-import gc
 import importlib
 import threading
 import time
@@ -15,6 +14,7 @@ import structlog
 from vandalwatch.domain.alerts import AlertKind
 from vandalwatch.domain.errors import SetupError, UnavailableError
 from vandalwatch.models.bundle import load_bundles
+from vandalwatch.runtime.interpreter import tune_for_serving
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.runtime.peers import Peer, connect
 from vandalwatch.runtime.pool import Pool
@@ -34,7 +34,6 @@ SERVICES = ("diffing", "labeling", "scoring", "clustering", "ingestion", "gatewa
 WORKER = "worker"  # Nothing calls it, and it answers only health checks.
 _METRICS_PORT_OFFSET = 1000  # From the gRPC port, so that one setting moves both.
 _DATABASE_PAUSE_S = 2
-_POOL_NICENESS = 10  # A light call gets a core at once.
 _RAISES = {"ingestion": AlertKind.EDIT, "scoring": AlertKind.USER, "clustering": AlertKind.GROUP}
 
 
@@ -143,7 +142,7 @@ def _started(
         for name in _RAISES.keys() & names:
             metrics.expect(_RAISES[name], wikis)
         processes = settings.processes_on_one_machine() if inner else settings.processes or 0
-        pool = stack.enter_context(Pool(processes, _POOL_NICENESS))
+        pool = stack.enter_context(Pool(processes))
         for name in names:
             context = Context(settings, database, metrics, keyring, pool, peer, threading.Event())
             # Imported here, so that only the process that runs a service loads its libraries.
@@ -156,7 +155,7 @@ def _started(
         urls = stack.enter_context(service.http) if service.http else None
         host, port = split_address(listeners[0].address)
         metrics_port = stack.enter_context(metrics.served(host, _metrics_port(settings, port)))
-        gc.freeze()  # Else each full collection walks the libraries' million objects, and calls wait.
+        tune_for_serving()
         log.info("serving metrics", port=metrics_port)
         yield Running(bound[0], metrics_port, urls, cursor, bound[-1], keyring.own_token())
 

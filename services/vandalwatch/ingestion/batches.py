@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from vandalwatch.domain.edits import Revision
 
-BATCH_EDITS = 200  # Spreads a commit's cost thin, and holds a wiki's live edits up only briefly.
+BATCH_EDITS = 100  # Spreads a commit's cost thin, and holds a wiki's live edits up only briefly.
 BATCH_CHARS = 2 * 2**20
 
 

@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, Generic, Self, TypeVar
 
 from vandalwatch.domain.errors import InternalError, VandalwatchError
-from vandalwatch.runtime.interpreter import tune_interpreter
+from vandalwatch.runtime.interpreter import tune_interpreter, yield_to_live_edits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -39,9 +39,9 @@ class Tool(Generic[T]):
 class Pool:
     """Threads may share it. Each process starts when it is first needed, and ends when we do."""
 
-    def __init__(self, size: int, niceness: int = 0) -> None:
+    def __init__(self, size: int) -> None:
         self.size = size
-        self._processes = [_Process(niceness) for _ in range(size)]
+        self._processes = [_Process() for _ in range(size)]
         self._idle = queue.LifoQueue[_Process]()
         for process in self._processes:
             self._idle.put(process)
@@ -72,8 +72,7 @@ class Pool:
 
 
 class _Process:
-    def __init__(self, niceness: int) -> None:
-        self._niceness = niceness
+    def __init__(self) -> None:
         self._running: tuple[subprocess.Popen[bytes], Connection[Any, Any]] | None = None
 
     def call(self, tool: Tool[Any], work: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
@@ -103,7 +102,7 @@ class _Process:
         ours, theirs = Pipe()
         with theirs:
             child = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(self._niceness)],
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env=os.environ | _ONE_THREAD,
@@ -133,6 +132,6 @@ def _serve(pipe: "Connection[Any, Any]") -> None:
 
 if __name__ == "__main__":
     tune_interpreter()
-    os.nice(int(sys.argv[2]))
+    yield_to_live_edits()
     with suppress(EOFError, OSError):
         _serve(Connection(int(sys.argv[1])))

@@ -11,6 +11,7 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from vandalwatch.domain.errors import InvalidInputError
 
@@ -69,12 +70,17 @@ def _enum_numbers(enum_type: type[Enum], field: Any) -> dict[Enum, int]:
 def _encoder(record_type: Any, descriptor: Any) -> Convert:
     """Gives nested dictionaries, from which protobuf builds the whole message in one call."""
     plan = [
-        (field.name, _field_encoder(field, value_type))
+        (field.name, field.has_presence or bool(field.enum_type), _field_encoder(field, value_type))
         for field, value_type, _ in _fields(record_type, descriptor)
     ]
 
     def convert(record: Any) -> dict[str, Any]:
-        return {name: each(value) for name, each in plan if (value := getattr(record, name)) is not None}
+        fields = {}
+        for name, always, each in plan:
+            value = getattr(record, name)
+            if value or (always and value is not None):
+                fields[name] = value if each is _same else each(value)
+        return fields
 
     return convert
 
@@ -92,18 +98,19 @@ def _field_encoder(field: Any, value_type: Any) -> Convert:
 
 @cache
 def _decoder(record_type: Any, descriptor: Any) -> Convert:
-    plan = [
-        (field.name, optional and field.has_presence, _field_decoder(field, value_type))
-        for field, value_type, optional in _fields(record_type, descriptor)
-    ]
+    """Starts from what an empty message gives, as most fields of most messages are unset."""
+    empty, unset, plan = GetMessageClass(descriptor)(), {}, {}
+    for field, value_type, optional in _fields(record_type, descriptor):
+        each = _field_decoder(field, value_type)
+        unset[field.name] = None if optional and field.has_presence else each(getattr(empty, field.name))
+        plan[field] = field.name, each
 
     def convert(message: Any) -> Any:
-        return record_type(
-            **{
-                name: None if may_be_unset and not message.HasField(name) else each(getattr(message, name))
-                for name, may_be_unset, each in plan
-            }
-        )
+        fields = unset.copy()
+        for field, value in message.ListFields():
+            name, each = plan[field]
+            fields[name] = value if each is _same else each(value)
+        return record_type(**fields)
 
     return convert
 
@@ -117,7 +124,7 @@ def _field_decoder(field: Any, value_type: Any) -> Convert:
         # Slicing a repeated field is two to three times as fast as iterating over it.
         return (lambda values: tuple(values[:])) if field.is_repeated else _same
     each = _decoder(value_type, field.message_type)
-    return (lambda messages: tuple(map(each, messages))) if field.is_repeated else each
+    return (lambda messages: tuple(map(each, messages[:]))) if field.is_repeated else each
 
 
 def _encode_time(time: datetime) -> dict[str, int]:

@@ -11,6 +11,7 @@ import structlog
 
 from vandalwatch.domain.errors import UnavailableError, VandalwatchError
 from vandalwatch.domain.jobs import Job, JobKind
+from vandalwatch.runtime.interpreter import yield_to_live_edits
 from vandalwatch.runtime.logs import configure_logs
 from vandalwatch.runtime.settings import Settings, load_settings
 from vandalwatch.store import jobs, registry, retention
@@ -19,7 +20,6 @@ from vandalwatch.store.database import Database, Transaction
 log = structlog.get_logger(__name__)
 
 MAX_ATTEMPTS = 5
-_NICENESS = 10  # Live scoring gets nine tenths of a core that both want.
 _PING_S, _SILENCE_S = 1, 120  # A frozen process loses the job after the second.
 
 
@@ -74,7 +74,7 @@ def _watch(session: Transaction) -> None:
 
 
 if __name__ == "__main__":
-    os.nice(_NICENESS)
+    yield_to_live_edits()
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     given = load_settings()
     configure_logs(given.log_level or "warning")

@@ -7,6 +7,7 @@ import typer
 from vandalwatch.cli import options
 from vandalwatch.cli.connecting import connected
 from vandalwatch.ingestion.batches import BATCH_EDITS
+from vandalwatch.runtime.interpreter import yield_to_live_edits
 
 
 def import_files(
@@ -22,6 +23,7 @@ def import_files(
     from vandalwatch.cli.importing import Importer
     from vandalwatch.cli.reading import Reading
 
+    yield_to_live_edits()
     reading = Reading(files, wiki)
     with connected() as client:
         Importer(client, reading, batch_size).run(from_start).print(as_json)
