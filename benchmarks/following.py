@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import grpc
-from interfaces import ONE_EDIT, platform, report
+from harness import ONE_EDIT, memory_mb, platform, report
 
 from support.mediawiki import mediawiki
 from support.processes import eventually
@@ -47,14 +47,14 @@ def time_alerts(what: str, client: Client, vandalise: Callable[[int], object]) -
 def time_polling(folder: Path) -> None:
     with (
         mediawiki(folder) as wiki,
-        platform(folder, sources=wiki.url) as (address, _),
-        Client(address) as client,
+        platform(sources=wiki.url) as running,
+        Client(running.address) as client,
     ):
         troll = wiki.person("Troll")
         time_alerts("save on a real MediaWiki to alert", client, lambda n: troll.edit(f"Page {n}", INSULT))
 
 
-def time_stream(folder: Path) -> None:
+def time_stream() -> None:
     with wikimedia() as outside:
         wiki, settings = outside.wiki("enwiki"), outside.settings
         del settings["requests_per_minute"]
@@ -68,7 +68,7 @@ def time_stream(folder: Path) -> None:
                 wiki, replace(old, rev_id=2 * number + 1, parent_id=2 * number, page_id=number, **fields)
             )
 
-        with platform(folder, sources="enwiki", **settings) as (address, _), Client(address) as client:
+        with platform(sources="enwiki", **settings) as running, Client(running.address) as client:
             time_alerts("event on a loopback stream to alert", client, vandalise)
             changes, started = client.watch_alerts(AlertFilter(kind=AlertKind.EDIT)), time.perf_counter()
             for number in range(EDITS + 1, EDITS + 1 + BACKLOG):
@@ -78,21 +78,21 @@ def time_stream(folder: Path) -> None:
             report("catching up on a stream", f"{BACKLOG / (time.perf_counter() - started):.0f} edits/s")
 
 
-def time_flood(folder: Path) -> None:
+def time_flood() -> None:
     heavy = encode(replace(ONE_EDIT, new_text="a" * FLOOD_BYTES), edits_pb2.Edit)
     request = intake_pb2.SubmitEditsRequest(edits=[heavy]).SerializeToString()
-    with platform(folder) as (address, server), Client(address) as client:
+    with platform() as running, Client(running.address) as client:
         client.submit_edits([ONE_EDIT])
-        idle, peak, lookups, done = server.memory_info().rss, [0], [], threading.Event()
+        idle, peak, lookups, done = memory_mb(), [0], [], threading.Event()
 
         def observe() -> None:
-            while not done.wait(0.05):
-                peak[0], started = max(peak[0], server.memory_info().rss), time.perf_counter()
+            while not done.wait(0.2):
+                peak[0], started = max(peak[0], memory_mb()), time.perf_counter()
                 client.edit("enwiki", 1)
                 lookups.append(time.perf_counter() - started)
 
         def call(_: int) -> str:
-            with grpc.insecure_channel(address, [("grpc.use_local_subchannel_pool", 1)]) as channel:
+            with grpc.insecure_channel(running.address, [("grpc.use_local_subchannel_pool", 1)]) as channel:
                 future = channel.unary_unary("/vandalwatch.v1.GatewayService/SubmitEdits").future(request, 60)
                 return future.code().name
 
@@ -102,7 +102,7 @@ def time_flood(folder: Path) -> None:
             done.set()
             observer.result()
         report(f"{FLOOD_CALLS} calls of {FLOOD_BYTES >> 20} MiB at once", str(dict(codes)))
-        report("  memory of run", f"{idle / 2**20:,.0f} MB before, at most {peak[0] / 2**20:,.0f} MB")
+        report("  memory of run and PostgreSQL", f"{idle:,.0f} MB before, at most {peak[0]:,.0f} MB")
         report(
             "  GetEdit meanwhile",
             f"p50 {1000 * statistics.median(lookups):.0f} ms, slowest {max(lookups):.1f} s",
@@ -110,6 +110,7 @@ def time_flood(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for measure in (time_polling, time_stream, time_flood):
-        with tempfile.TemporaryDirectory() as scratch:
-            measure(Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        time_polling(Path(scratch))
+    time_stream()
+    time_flood()

@@ -109,7 +109,12 @@ def platform(**settings: object) -> Iterator[Platform]:
                 yield Platform(found[1], found[3], int(found[2]), database)
             finally:
                 process.terminate()
-                print(*(line for line in process.stderr if line.startswith("{")), end="", file=sys.stderr)
+                print(
+                    *(line for line in process.stderr if line.startswith("{")),
+                    sep="",
+                    end="",
+                    file=sys.stderr,
+                )
 
 
 def memory_mb() -> float:

@@ -61,6 +61,7 @@ def multiply(connection: psycopg.Connection) -> None:
         copied = f"select {values} from {table} join copies using (wiki)"
         connection.execute(f"insert into {table} ({', '.join(columns)}) {copied}")
     connection.execute("vacuum analyze")
+    connection.execute("checkpoint")  # Else it would be writing all that while we time.
 
 
 def review(connection: psycopg.Connection, client: Client, count: int) -> None:

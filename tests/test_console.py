@@ -22,7 +22,7 @@ from vandalwatch.client import (
 )
 from vandalwatch.gateway.console import pages
 from vandalwatch.runtime.settings import Settings
-from vandalwatch.store import reviews, users
+from vandalwatch.store import neighbours, reviews
 from vandalwatch.targets import all_services
 from vandalwatch.worker.history import read_history
 
@@ -166,7 +166,7 @@ def test_a_user_page_has_each_score_revert_and_block_and_the_aspects(client, web
 
 
 def test_among_many_users_a_twin_is_still_found(client, monkeypatch):
-    monkeypatch.setattr(users, "COMPARED_USERS", 2)
+    monkeypatch.setattr(neighbours, "COMPARED_USERS", 2)
     habits = [(f"U{count}", count) for count in range(1, 9)] + [("V5", 5)]
     edits = [edit(n, user=name, title=f"Page {n % 2}") for name, count in habits for n in range(1, count + 1)]
     for wiki in ("enwiki", "ours"):

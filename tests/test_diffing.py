@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.inputs import PAGE, edit
+from vandalwatch.diffing import tokens
 from vandalwatch.diffing.differ import MAX_KEPT_TOKENS, Differ
 from vandalwatch.domain.edits import Change
 from vandalwatch.ingestion.admission import prepare
@@ -163,3 +164,17 @@ def test_trimming_drops_only_whole_lines_that_both_texts_share(head, old, new, t
 def test_an_inserted_word_is_always_among_the_changed(differ, text, place):
     new = f"{text[:place]} zyzzyva {text[place:]}"
     assert "zyzzyva" in changed(differ.diff(prepare(edit(old_text=text, new_text=new)).change).added)
+
+
+COMMON_CHARACTERS = [each for each in map(chr, range(0x3000)) if not tokens._UNCOMMON.match(each)]
+
+
+@given(st.lists(st.sampled_from([*PIECES[:4], *PIECES[11:], "=", " "]) | st.sampled_from(COMMON_CHARACTERS)))
+def test_both_engines_cut_common_scripts_alike(pieces):
+    assert tokens._SPLIT_COMMON("".join(pieces)) == tokens._SPLIT_ANY("".join(pieces))
+
+
+def test_both_engines_agree_on_every_common_character():
+    for context in ("a{}b", "1{}1", " {} "):
+        text = " ".join(map(context.format, COMMON_CHARACTERS))
+        assert tokens._SPLIT_COMMON(text) == tokens._SPLIT_ANY(text)

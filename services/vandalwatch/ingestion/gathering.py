@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
-from vandalwatch.domain.errors import UnavailableError
-
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -14,7 +12,10 @@ _PATIENCE_S = 0.25  # Work that takes longer is waiting for a lock, which the ne
 
 
 class Gathering(Generic[T, R]):
-    """A lone call starts at once. Those that come meanwhile go together, and each gets its own results."""
+    """A lone call starts at once. Those that come meanwhile go together, and each gets its own results.
+
+    The work gives one result for each item, and must be safe to repeat.
+    """
 
     def __init__(self, work: Callable[[Sequence[T]], list[R]]) -> None:
         self._work = work
@@ -32,8 +33,8 @@ class Gathering(Generic[T, R]):
                 self._next, self._at_work = None, self._at_work + 1
         if leads:
             self._lead([item for call in calls for item in call], outcome)
-        # One caller's fault must not fail the others.
-        if len(calls) > 1 and not isinstance(outcome.exception(), UnavailableError | None):
+        # One caller's bad item or short deadline must not fail the others.
+        if len(calls) > 1 and outcome.exception():
             return self._work(items)
         return outcome.result()[start : start + len(items)]
 

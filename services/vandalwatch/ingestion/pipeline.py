@@ -26,6 +26,7 @@ from vandalwatch.store.database import Database
 log = structlog.get_logger(__name__)
 
 _SHARED_EDITS, _SHARED_CHARS = 2, 2**18  # A call with more would hold the others up.
+_SCORING_ROUNDS = 5  # Another call's commit may void a user's score before we have read it.
 _REPLAY_PAUSE_S = 0.2  # Groups wait for a replay, and the caller asks again at once.
 
 
@@ -49,9 +50,14 @@ class Pipeline:
         infos = [revision.info for revision in revisions]
         # The authors of repeats too: the first attempt may have died between the two commits.
         authors = {UserKey(info.wiki, info.user) for info in infos if info.user}
-        self.score_users(self.commit(revisions) | authors)
-        with self._database.reading(rows=len(infos)) as transaction:
-            reports = edits.reports(transaction, (info.key for info in infos))
+        waiting = self.commit(revisions) | authors
+        for _ in range(_SCORING_ROUNDS):
+            self.score_users(waiting)
+            with self._database.reading(rows=len(infos)) as transaction:
+                reports = edits.reports(transaction, (info.key for info in infos))
+            unscored = (each.info for each in reports.values() if each.user_score is None)
+            if not (waiting := {UserKey(info.wiki, info.user) for info in unscored if info.user}):
+                break
         return [reports[info.key] for info in infos]
 
     def commit(self, revisions: Sequence[Revision]) -> set[UserKey]:

@@ -33,7 +33,7 @@ class LabelingServicer(labeling_pb2_grpc.LabelingServiceServicer):
         for position, edit in enumerate(request.edits):
             positions[models.get(edit.info.wiki, models[OTHER_WIKIS])].append(position)
         if len(positions) == 1:
-            return self._judge(*positions, request)
+            return self._judge(next(iter(positions)), request)
         verdicts: dict[int, verdicts_pb2.Verdict] = {}
         for model, own in positions.items():
             part = JudgeEditsRequest(edits=[request.edits[each] for each in own], explain=request.explain)

@@ -12,9 +12,9 @@ from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg.rows import DictRow, dict_row
-from psycopg.types.json import Json
+from psycopg.types.json import Json, set_json_loads
 from psycopg_pool import ConnectionPool
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from vandalwatch.domain.errors import InvalidInputError, SetupError, UnavailableError
 
@@ -180,6 +180,7 @@ def _try_connecting(url: str, options: dict[str, Any]) -> None:
 
 
 def _configure(connection: psycopg.Connection[Row]) -> None:
+    set_json_loads(from_json, connection)
     connection.execute(_SESSION)
 
 

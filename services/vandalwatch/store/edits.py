@@ -1,8 +1,8 @@
 """Stored edits, with their verdicts and diffs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from psycopg.types.json import Json
 
@@ -47,19 +47,21 @@ def made_at(transaction: Transaction, wiki: str, title: str, times: Iterable[dat
 def reports(transaction: Transaction, keys: Iterable[EditKey]) -> dict[EditKey, EditReport]:
     result = {}
     for row in transaction.rows("edits.reports", keys=_keys(keys)):
-        record = _record(row)
-        if shown := row["highlights"]:
-            verdict = replace(
-                record.verdict,
-                words=tuple(Word(**word) for word in shown["words"]),
-                sentences=tuple(Passage(**sentence) for sentence in shown["sentences"]),
-                reasons=tuple(Reason(**reason) for reason in shown.get("reasons", ())),
-                removed_text=shown["removed_text"],
-                size_change=shown["size_change"],
-            )
-            record = replace(record, verdict=verdict)
+        record = _record(row, **_shown(row["highlights"]))
         result[record.info.key] = record.report(row["user_score"], row["user_model"], row["moved_to"])
     return result
+
+
+def _shown(highlights: Row | None) -> Row:
+    if not highlights:
+        return {}
+    return {
+        "words": tuple([Word(**word) for word in highlights["words"]]),
+        "sentences": tuple([Passage(**sentence) for sentence in highlights["sentences"]]),
+        "reasons": tuple([Reason(**reason) for reason in highlights.get("reasons", ())]),
+        "removed_text": highlights["removed_text"],
+        "size_change": highlights["size_change"],
+    }
 
 
 def save(transaction: Transaction, records: Iterable[EditRecord]) -> None:
@@ -155,7 +157,7 @@ def _row(record: EditRecord) -> Row:
     }
 
 
-def _record(row: Row) -> EditRecord:
+def _record(row: Row, **shown: Any) -> EditRecord:
     stated_at, found_at = row["stated_revert_at"], row["found_revert_at"]
     return EditRecord(
         info=EditInfo(
@@ -176,6 +178,7 @@ def _record(row: Row) -> EditRecord:
             flagged=row["flagged"],
             model=row["model"],
             unscored_reason=row["unscored_reason"],
+            **shown,
         ),
         sha1=row["sha1"],
         parent_sha1=row["parent_sha1"],

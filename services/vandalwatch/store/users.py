@@ -8,20 +8,16 @@ from vandalwatch.domain.users import (
     Editor,
     Influence,
     ScoredEvent,
-    SimilarUser,
     UserKey,
     UserReport,
     UserScore,
     account_kind,
 )
-from vandalwatch.store import blocks
+from vandalwatch.store import blocks, neighbours
 from vandalwatch.store.codecs import codec
 from vandalwatch.store.database import Transaction, as_json
 from vandalwatch.store.events import event_key, event_of
 from vandalwatch.store.marks import user_keys, user_of
-
-# Each takes 6 µs to compare. On a wiki with more users, those that lie nearest on a plane are compared.
-COMPARED_USERS = 5000
 
 
 class State(NamedTuple):
@@ -70,11 +66,6 @@ def report(transaction: Transaction, user: UserKey, similar: int) -> UserReport:
     """With so many of the users who behave most alike."""
     (summary,) = transaction.rows("users.summary", **user._asdict())
     latest = transaction.rows("users.latest_events", **user._asdict(), limit=WINDOW_EVENTS)
-    nearest = (
-        transaction.rows("users.similar", **user._asdict(), compared=COMPARED_USERS, limit=similar)
-        if similar
-        else []
-    )
     editor = summary["seen_at"] and Editor(
         user.name,
         summary["seen_at"],
@@ -92,7 +83,7 @@ def report(transaction: Transaction, user: UserKey, similar: int) -> UserReport:
         model=summary["model"],
         explanation=codec(tuple[Influence, ...]).validate_python(summary["explanation"]),
         events=tuple(ScoredEvent(event_of(row), row["score"]) for row in reversed(latest)),
-        similar=tuple(SimilarUser(**row) for row in nearest),
+        similar=tuple(neighbours.similar(transaction, user, similar)) if similar else (),
         account=account_kind(user.name, editor),
         editor=editor,
         blocks=tuple(blocks.of_users(transaction, [user])[user][-WINDOW_EVENTS:]),

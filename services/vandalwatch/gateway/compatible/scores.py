@@ -29,7 +29,7 @@ class Scores:
 
     def wiki_of(self, lang: str) -> str:
         """Extensions send a wiki's id up to `wiki`, or nothing. A wrong guess could revert an edit."""
-        with self._database.transaction() as transaction:
+        with self._database.reading(rows=1) as transaction:
             wikis = sites.known(transaction)
         codes = {lang, lang.replace("-", "_")}
         fitting = [wiki for wiki in wikis if wiki == lang or wiki[: max(wiki.find("wiki"), 0)] in codes]
@@ -41,7 +41,7 @@ class Scores:
         return fitting[0]
 
     def of(self, wiki: str, rev_ids: Sequence[int]) -> Answers:
-        with self._database.transaction() as transaction:
+        with self._database.reading(rows=len(rev_ids)) as transaction:
             stored = edits.load(transaction, (EditKey(wiki, rev_id) for rev_id in rev_ids))
             found = {key.rev_id: RevisionScore.of(record) for key, record in stored.items()}
             owed = {n for n in rev_ids if n not in found or found[n].obstacle is Obstacle.UNSCORABLE}
@@ -57,7 +57,7 @@ class Scores:
         return Answers(version, [_bounded(each, ceilings.get(each.model, SCORE_CAP)) for each in scores])
 
     def tradeoff(self, wiki: str, version: str) -> Tradeoff | None:
-        with self._database.transaction() as transaction:
+        with self._database.reading(rows=1) as transaction:
             return goals.tradeoff(transaction, wiki, EDIT_MODEL, version)
 
     def _fetched(self, wiki: str, rev_ids: set[int]) -> list[RevisionScore]:

@@ -61,9 +61,13 @@ where (v.occurred_at, v.kind) = (e.edited_at, 'edit') and v.backfill
 and (%(kind)s::text is null or a.kind = %(kind)s)
 and not (%(live_only)s and a.backfill)
 and (%(reviewed)s::boolean is null or %(reviewed)s = a.reviewed)
-and (%(user)s = '' or array[%(user)s, replace(%(user)s, '_', ' ')] && coalesce(
-    a.members, (select array[user_name] from edits e where (e.wiki, e.rev_id) = (a.wiki, a.rev_id))
-))
+and (%(user)s = '' or a.id = any(array(
+    select id from alerts where members && array[%(user)s, replace(%(user)s, '_', ' ')]
+    union all
+    select own.id from stored_wikis w join user_events v using (wiki) join alerts own using (wiki, rev_id)
+    where %(wiki)s in ('', w.wiki) and v.user_name in (%(user)s, replace(%(user)s, '_', ' '))
+        and v.kind = 'edit' and own.members is null
+)))
 
 -- name: standing
 (a.status = %(status)s or (%(status)s::text is null and a.status <> 'withdrawn'))

@@ -57,16 +57,12 @@ lateral (
 select * from user_events where (wiki, user_name) = (%(wiki)s, %(name)s)
 order by occurred_at desc, rev_id desc, kind desc limit %(limit)s
 
--- name: similar
+-- name: nearby
 -- The embeddings of two models cannot be compared.
-select other.user_name as "user", cosine, other.score as user_score
-from users own
-join lateral (
-    select wiki, model, user_name, score, embedding from users order by place <-> own.place limit %(compared)s + 1
-) other on (other.wiki, other.model) = (own.wiki, own.model) and other.user_name <> own.user_name,
-lateral (
-    select sum(a::float8 * b) / sqrt(sum(a::float8 * a) * sum(b::float8 * b)) as cosine
-    from unnest(own.embedding, other.embedding) pairs (a, b)
-) likeness
+select array_send(own.embedding) as own, others.*
+from users own, lateral (
+    select array_agg(user_name) as names, array_agg(score) as scores, string_agg(array_send(embedding), '') as embeddings
+    from (select wiki, model, user_name, score, embedding from users order by place <-> own.place limit %(compared)s + 1) other
+    where (other.wiki, other.model) = (own.wiki, own.model) and other.user_name <> own.user_name
+) others
 where (own.wiki, own.user_name) = (%(wiki)s, %(name)s)
-order by cosine desc, other.user_name limit %(limit)s

@@ -23,3 +23,5 @@ begin
         group by size
     );
 end $$;
+
+create index alerts_by_member on alerts using gin (members) where members is not null;
