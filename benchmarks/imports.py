@@ -40,7 +40,7 @@ def imported(running: Platform, files: Sequence[Path]) -> Imported:
     before, progress = totals(), []
     with running.start_import(*files) as process:
         while process.poll() is None:
-            committed = sum(each.value for each in samples(exposition(running.metrics_port), "edits_total"))
+            committed = sum(each.value for each in samples(exposition(running.metrics_port), "edits_stored_total"))
             progress.append((time.perf_counter() - before[0], committed, memory_mb()))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SAMPLE_S)
@@ -69,6 +69,7 @@ def measure_endurance(wikis: Sequence[Path]) -> None:
         result = imported(running, wikis)
     _report(f"revisions of {len(wikis)} wikis", result)
     seconds, edits, memory = result.progress.T
+    assert len(np.unique(edits)) > 10, "too few samples for tenths"
     _, firsts = np.unique(edits, return_index=True)
     ends = np.interp(np.linspace(0, edits[-1], 11), edits[firsts], seconds[firsts])
     rates = edits[-1] / 10 / np.diff(ends)
