@@ -83,6 +83,10 @@ def _beside_heavy_edits(client: Client, edits: Sequence[Edit]) -> None:
     heavy = {name: replace(ONE_EDIT, old_text=old, new_text=new) for name, (old, new) in _HEAVY.items()}
     for name, edit in heavy.items():
         report(f"ScoreEdits, {name}", f"{one_by_one(partial(_scored, client), [edit])[0]:,.0f} ms", "1 s")
+    largest = replace(ONE_EDIT, new_text=_SPANS * 7)
+    report(
+        "ScoreEdits, 15 MB of new sentences", f"{one_by_one(partial(_scored, client), [largest])[0]:,.0f} ms"
+    )
     with ThreadPoolExecutor(1) as thread:
         busy = thread.submit(one_by_one, partial(_scored, client), [*heavy.values()] * 4)
         times = at_rate(partial(_scored, client), takewhile(lambda _: not busy.done(), edits), RATE)

@@ -40,7 +40,9 @@ def imported(running: Platform, files: Sequence[Path]) -> Imported:
     before, progress = totals(), []
     with running.start_import(*files) as process:
         while process.poll() is None:
-            committed = sum(each.value for each in samples(exposition(running.metrics_port), "edits_stored_total"))
+            committed = sum(
+                each.value for each in samples(exposition(running.metrics_port), "edits_stored_total")
+            )
             progress.append((time.perf_counter() - before[0], committed, memory_mb()))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SAMPLE_S)

@@ -58,6 +58,9 @@ def bundles():
 def new_database(tmp_path_factory):
     """Makes an empty database on a real PostgreSQL, and gives its URL."""
     with embedded_database(tmp_path_factory.mktemp("cluster"), Settings().postgres_bin) as url:
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("alter system set fsync = off")  # No test cuts the machine's power.
+            connection.execute("select pg_reload_conf()")
 
         def create():
             name = f"test_{uuid.uuid4().hex}"

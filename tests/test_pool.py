@@ -15,7 +15,7 @@ import pytest
 from support.inputs import busy_wiki, edit, write_jsonl
 from support.processes import eventually
 from support.results import assert_same_results
-from vandalwatch.client import Client, InvalidInputError
+from vandalwatch.client import Client, InvalidInputError, UnavailableError
 from vandalwatch.domain.errors import InternalError, SetupError
 from vandalwatch.ingestion import gathering
 from vandalwatch.ingestion.admission import admit
@@ -43,6 +43,8 @@ def test_a_process_loads_a_tool_once_survives_errors_and_ends_with_the_pool():
             pool.call(PROCESS_ID, truediv, 0)
         assert pool.call(PROCESS_ID, int) == pid
     assert not psutil.pid_exists(pid)
+    with pytest.raises(UnavailableError, match="shutting down"):
+        pool.call(PROCESS_ID, int)
 
 
 def test_a_killed_process_is_replaced_and_work_that_kills_two_is_given_up():

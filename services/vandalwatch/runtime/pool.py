@@ -16,7 +16,7 @@ from functools import lru_cache
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Generic, Self, TypeVar
 
-from vandalwatch.domain.errors import InternalError, VandalwatchError
+from vandalwatch.domain.errors import InternalError, UnavailableError, VandalwatchError
 from vandalwatch.runtime.interpreter import tune_interpreter, yield_to_live_edits
 
 T = TypeVar("T")
@@ -51,6 +51,7 @@ class Pool:
 
     def __exit__(self, *_: object) -> None:
         for process in self._processes:
+            process.wanted = False
             process.end()
 
     def takes(self, edits: int, size_bytes: int) -> bool:
@@ -73,10 +74,13 @@ class Pool:
 
 class _Process:
     def __init__(self) -> None:
+        self.wanted = True
         self._running: tuple[subprocess.Popen[bytes], Connection[Any, Any]] | None = None
 
     def call(self, tool: Tool[Any], work: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
         for _ in range(2):  # It may have been killed through no fault of this work.
+            if not self.wanted:
+                raise UnavailableError("the platform is shutting down")
             _, pipe = self._running = self._running or self._start()
             try:
                 pipe.send((tool.name, work, arguments))
@@ -92,11 +96,11 @@ class _Process:
         raise InternalError("a process for heavy work ended twice; does the machine run out of memory?")
 
     def end(self) -> None:
+        """The pipe closes when nobody holds it, as another thread may still be reading."""
         if self._running:
-            (child, pipe), self._running = self._running, None
+            (child, _), self._running = self._running, None
             child.kill()
             child.wait()
-            pipe.close()
 
     def _start(self) -> "tuple[subprocess.Popen[bytes], Connection[Any, Any]]":
         ours, theirs = Pipe()

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
@@ -206,9 +207,8 @@ class Settings(BaseSettings):
 
     def processes_on_one_machine(self) -> int:
         """For `run` and `score`. Replicas are what gives a single service more cores."""
-        return (
-            min(len(os.sched_getaffinity(0)), _USUAL_PROCESSES) if self.processes is None else self.processes
-        )
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return min(cores, _USUAL_PROCESSES) if self.processes is None else self.processes
 
     def require_contact(self) -> None:
         if self.contact is None and any(source.host == "wikimedia" for source in self.sources):

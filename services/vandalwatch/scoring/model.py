@@ -18,7 +18,7 @@ from vandalwatch.scoring.edit_scores import EditScores, EditWeights
 from vandalwatch.scoring.network import Answer, MLstm
 from vandalwatch.scoring.windows import History, Windows
 
-_BATCH_WINDOWS = 256  # Larger batches are no faster, and fall out of the cache.
+_BATCH_WINDOWS = 128  # Larger batches are no faster, and each thread keeps their memory.
 _EVENTS_SHOWN = 3
 _FAINTEST = 0.05  # In log odds. An event that moved an aspect by less explains nothing.
 
