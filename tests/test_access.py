@@ -221,6 +221,10 @@ def test_a_certificate_is_renewed_without_a_restart(database_url, tmp_path, cli,
         monkeypatch.setenv("VANDALWATCH_GATEWAY_ADDRESS", running.address)
         monkeypatch.setenv("VANDALWATCH_TLS_CA", str(certify(tmp_path, "second.pem")["tls_ca"]))
         assert "Pellam Bridge" in cli("alerts").out
+        monkeypatch.delenv("VANDALWATCH_TLS_CA")
+        assert "If it has TLS, set VANDALWATCH_TLS=true" in cli("alerts").err
+        monkeypatch.setenv("VANDALWATCH_TLS", "true")
+        assert "Set VANDALWATCH_TLS_CA to the authority" in cli("alerts").err
         with Client(running.inner_address, running.inner_token, tls=False) as own:
             assert own.edit("enwiki", 1).alert
 

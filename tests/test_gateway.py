@@ -3,6 +3,7 @@ from datetime import timedelta
 from itertools import islice
 
 import grpc
+import psycopg
 import pytest
 
 from support.inputs import INSULTS, PAGE, START, VANDALISED, busy_wiki, edit, history
@@ -245,3 +246,25 @@ def test_a_second_platform_cannot_take_the_same_port(platform, database_url):
     settings = Settings(database_url=database_url, gateway_address=platform.address)
     with pytest.raises(SetupError, match="is it in use"), all_services(settings):
         pass
+
+
+def test_a_watcher_is_woken_by_each_commit_and_not_only_by_its_clock(client, database_url, monkeypatch):
+    monkeypatch.setattr("vandalwatch.gateway.feed._POLL_S", 3600)
+    changes = client.watch_alerts(AlertFilter(kind=AlertKind.EDIT))
+    for number in (1, 2, 3):
+        client.submit_edits([edit(number, title=f"Page {number}")])
+        assert next(changes).alert.subject == str(number)
+        with psycopg.connect(database_url) as connection:
+            connection.execute(
+                "select pg_terminate_backend(pid) from pg_stat_activity "
+                "where datname = current_database() and query like 'listen%'"
+            )
+
+
+def test_the_client_refuses_arguments_of_the_wrong_kind_and_takes_a_cursor_as_a_number(client):
+    for wrong in ("enwiki", {"wiki": "enwiki"}, AlertFilter(kind="edits")):
+        with pytest.raises(InvalidInputError, match="is no valid AlertFilter"):
+            next(client.alerts(wrong))
+    results = client.submit_edits([{"new_text": "a"}, edit(1, timestamp="2024-01-01"), edit(2)])
+    assert ["is no valid Edit" in result.error for result in results] == [True, True, False]
+    assert next(client.watch_alerts(cursor=0)).alert.subject == "2"

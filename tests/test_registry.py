@@ -29,7 +29,7 @@ from vandalwatch.client import (
 )
 from vandalwatch.domain.registry import Origin
 from vandalwatch.ingestion.admission import admit
-from vandalwatch.models.bundle import Bundle, load_bundles
+from vandalwatch.models.bundle import SHIPPED, Bundle, load_bundles
 from vandalwatch.offline import score_revisions
 from vandalwatch.scoring import scorer
 from vandalwatch.scoring.archive import model_archive
@@ -54,6 +54,8 @@ def test_import_promote_export_and_roll_back(client, cli, bundles, tmp_path):
         cli("models", "import", "enwiki", tmp_path / "any name.zip").out
         == f"Stored {other.version} for enwiki.\n"
     )
+    status, out, err = cli("models", "import", "enwiki", SHIPPED / "tagger-de.zip", tmp_path / "any name.zip")
+    assert (status, other.version in out, "tagger-de.zip: a wiki has only" in err) == (1, True, True)
     assert in_use(client, "edits", "enwiki").version == bundles["edits"].version
     assert cli("models", "promote", "enwiki", other.version, "--force").status == 0
     mixed = [edit(1), edit(2, wiki="dewiki"), edit(3)]

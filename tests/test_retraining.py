@@ -57,7 +57,8 @@ def test_a_wiki_learns_its_own_vandalism_and_a_rollback_stands_against_the_sched
     assert f"edits: promoted {edits['candidate']}: the candidate is better" in cli("models", "show", WIKI).out
 
     again = ended(client, client.retrain(WIKI))
-    assert {each.reason for each in again.outcomes} >= {"too little data: no new vandal edits to learn from"}
+    stale = "too little data: no new vandal edits to learn from, as the model knows this wiki until 20"
+    assert any(each.reason.startswith(stale) for each in again.outcomes)
 
     assert cli("models", "rollback", WIKI, "--model", "edits").status == 0
     with psycopg.connect(database_url) as connection:

@@ -2,6 +2,7 @@ import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest import mock
 
 import psycopg
 import pytest
@@ -211,3 +212,41 @@ def test_a_damaged_or_incompatible_bundle_is_refused(bundles):
         Bundle.unpack(shipped.archive[:900] + bytes(50) + shipped.archive[950:], "here")
     with pytest.raises(SetupError, match="train it again"):
         UserModel(Bundle.pack(shipped.manifest.model_copy(update={"features": "users-0"}), shipped.files))
+
+
+def test_only_queries_on_few_rows_are_prepared_and_their_plans_expire(database_url, monkeypatch):
+    monkeypatch.setattr("vandalwatch.store.database._POOL_SIZE", 1)
+
+    def kept_plan(rows):
+        with database.reading(rows) as reader:
+            alerts.head(reader)
+            names = reader.connection.execute("select name from pg_prepared_statements").fetchall()
+            return names and str(reader.connection.execute(f"explain execute {names[0]['name']}").fetchall())
+
+    with Database(database_url) as database, psycopg.connect(database_url, autocommit=True) as other:
+        bring_up_to_date(database, Settings())
+        other.execute("alter table alert_changes set (autovacuum_enabled = off)")
+        other.execute("vacuum alert_changes")
+        assert (kept_plan(None), kept_plan(100)) == ([], [])
+        assert "Seq Scan" in kept_plan(1)
+        many = "select 1, '', true from generate_series(1, 5000)"
+        other.execute(f"insert into alert_changes (alert_id, status, new) {many}")
+        assert "Seq Scan" in kept_plan(1)
+        monkeypatch.setattr("vandalwatch.store.database._PLAN_AGE_S", 0)
+        assert "Index" in kept_plan(1)
+
+
+def test_replacing_a_default_model_is_logged(database, bundles, tmp_path):
+    shipped = bundles["users"]
+    own = Bundle.pack(shipped.manifest.model_copy(update={"terms": "CC0"}), shipped.files)
+    (tmp_path / "users.zip").write_bytes(own.archive)
+    bring_up_to_date(database, Settings(model_dir=tmp_path))
+    with mock.patch("vandalwatch.targets.log") as log:
+        for _ in range(2):
+            bring_up_to_date(database, Settings())
+    log.warning.assert_called_once_with(
+        "default model replaced",
+        old=own.version,
+        new=shipped.version,
+        cause="VANDALWATCH_MODEL_DIR is not set",
+    )

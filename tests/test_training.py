@@ -42,7 +42,8 @@ def test_the_edit_model_learns_its_words_from_the_labels_and_holds_them_only_as_
         False,
         versions,
     )
-    assert json.loads(cli("evaluate", "edits", tmp_path / "edits.jsonl", "--json").out)["roc_auc"] == 1
+    _, out, err = cli("evaluate", "edits", tmp_path / "edits.jsonl", "--json")
+    assert (json.loads(out)["roc_auc"], "these figures flatter it" in err) == (1, True)
 
 
 @pytest.mark.parametrize("authors", [1, 3, 60])

@@ -111,7 +111,7 @@ class Client:
         if tls is not None:
             authority = None if isinstance(tls, bool) else Path(tls)
             settings = settings.model_copy(update={"tls": bool(tls), "tls_ca": authority, "tls_cert": None})
-        given = token or settings.token_text()
+        given = (token or "").strip() or settings.token_text()
         address = address or settings.gateway_address
         self._peer = Peer(
             f"the gateway at {address}",
@@ -192,8 +192,9 @@ class Client:
         """Changes after the cursor, or after this call, without end. It reconnects and misses nothing."""
         # Asked even when a cursor is given, so that a wrong address is an error and not an endless wait.
         now = self._peer.call(self._stub.ListAlerts, pb.ListAlertsRequest(page_size=1)).cursor
+        start = now if cursor in (None, "") else str(cursor)
         alert_filter = encode(wanted, alerts_pb2.AlertFilter)
-        return self._watch(compose(pb.WatchAlertsRequest, filter=alert_filter, cursor=cursor or now))
+        return self._watch(compose(pb.WatchAlertsRequest, filter=alert_filter, cursor=start))
 
     def _watch(self, request: pb.WatchAlertsRequest) -> Generator[AlertChange]:
         while True:

@@ -81,12 +81,17 @@ def bring_up_to_date(database: Database, settings: Settings, replace_models: boo
     bundles = load_bundles(settings.model_dir)
     with database.transaction() as transaction:
         migrations = schema.migrate(transaction)
-        kept = {} if replace_models else models.default_versions(transaction)
+        before = models.default_versions(transaction)
+        kept = {} if replace_models else before
         installed = models.install(
             transaction, (bundle for name, bundle in bundles.items() if name not in kept)
         )
     if migrations or installed:
         log.info("database brought up to date", migrations=migrations, models=installed)
+    for name in sorted(before.keys() & bundles):
+        if (version_now := bundles[name].version) in installed:
+            origin = "VANDALWATCH_MODEL_DIR is " + ("set" if settings.model_dir else "not set")
+            log.warning("default model replaced", old=before[name], new=version_now, cause=origin)
     return Upkeep(migrations, installed)
 
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from vandalwatch.cli.connecting import PATIENCE_S
 from vandalwatch.cli.reading import Reading
-from vandalwatch.cli.terminal import print_json, print_note
+from vandalwatch.cli.terminal import inert, print_json, print_note
 from vandalwatch.client import Client
 from vandalwatch.domain.edits import Revision
 from vandalwatch.domain.errors import UnavailableError
@@ -47,11 +47,13 @@ class Summary:
             return
         totals = self.totals
         unscored = f" ({self.new_unscored:,} of them without an edit score)" if self.new_unscored else ""
+        whose = (
+            f"{inert(self.wikis[0])} has" if len(self.wikis) == 1 else f"These {len(self.wikis)} wikis have"
+        )
         print(
             f"{counted(self.revisions, 'revision')} with a stored verdict, in {self.seconds:.1f} s: "
             f"{self.new:,} new{unscored}, {self.revisions - self.new:,} stored before.\n"
-            f"{'The wiki has' if len(self.wikis) == 1 else f'These {len(self.wikis)} wikis have'} "
-            f"{counted(totals.edit_alerts, 'edit alert')} ({totals.open_edit_alerts:,} open), "
+            f"{whose} {counted(totals.edit_alerts, 'edit alert')} ({totals.open_edit_alerts:,} open), "
             f"{counted(totals.user_alerts, 'user alert')} and {counted(totals.groups, 'group')}.",
             flush=True,
         )

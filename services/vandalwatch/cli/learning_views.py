@@ -52,7 +52,9 @@ def print_models(out: Console, entries: Iterable[ModelEntry]) -> None:
         (e.wiki or "(any other)", e.version, e.origin, _status(e), when(e.added_at), f"{e.threshold:.3f}")
         for e in entries
     )
-    print_table(out, "Models", ("Wiki", "Version", "Origin", "Status", "Added", "Threshold"), rows)
+    print_table(
+        out, "Models", ("Wiki", "Version", "Origin", "Status", "Added", "Threshold"), rows, whole="Version"
+    )
 
 
 def print_model(out: Console, entry: ModelEntry) -> None:

@@ -18,23 +18,23 @@ if TYPE_CHECKING:
 class Models:
     def __init__(self) -> None:
         self._settings = load_settings()
-        self._bundles = load_bundles(self._settings.model_dir)
+        self.bundles = load_bundles(self._settings.model_dir)
 
     @cached_property
     def differ(self) -> Differ:
-        return Differ.from_settings(self._settings, self._bundles)
+        return Differ.from_settings(self._settings, self.bundles)
 
     @cached_property
     def edits(self) -> "EditModel":
         from vandalwatch.labeling.model import EditModel
 
-        return EditModel(self._bundles[EDIT_MODEL])
+        return EditModel(self.bundles[EDIT_MODEL])
 
     @cached_property
     def users(self) -> "UserModel":
         from vandalwatch.scoring.model import UserModel
 
-        return UserModel(self._bundles[USER_MODEL])
+        return UserModel(self.bundles[USER_MODEL])
 
     def histories(self, paths: Sequence[Path], patterns: Sequence[Path] | None) -> "Histories":
         from vandalwatch_training.comments import RepairComments

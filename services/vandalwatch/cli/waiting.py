@@ -20,7 +20,7 @@ _QUEUED_NOTE_S = 10
 def await_job(client: "Client", job: Job) -> Job:
     """Ctrl-C leaves the job running."""
     said, started = "", time.monotonic()
-    answered = started
+    answered, missed_since = started, None
     while not job.ended:
         note = f"job {job.id}: {job.step}" if job.step else ""
         if job.state is JobState.QUEUED and time.monotonic() > started + _QUEUED_NOTE_S:
@@ -30,9 +30,12 @@ def await_job(client: "Client", job: Job) -> Job:
         time.sleep(_POLL_S)
         try:
             job, answered = client.job(job.id), time.monotonic()
-        except UnavailableError:
+        except UnavailableError as error:
             if time.monotonic() > answered + PATIENCE_S:
                 raise
+            if answered != missed_since:
+                print_note(f"Trying again for up to {PATIENCE_S} s: {error}")
+                missed_since = answered
     return job
 
 

@@ -12,6 +12,7 @@ from vandalwatch.store.database import Database
 MAX_WATCHERS = 64  # Each holds a thread of the server, and must leave some for other calls.
 _POLL_S = 0.5  # For when the database's word of a change does not reach us.
 LISTEN_PAUSE_S = 0.1
+_READ_S = 0.003  # What a watcher takes to read. Many are woken less often, and so leave time for calls.
 _STEP_CHANGES = 200
 
 
@@ -26,13 +27,14 @@ class Feed:
         if self._bells:
             with self._database.session() as session:
                 alerts.listen(session)
-                self._ring()
+                self.wake_watchers()
                 while self._bells and not self._stopping.is_set():
                     if alerts.changed(session, LISTEN_PAUSE_S):
-                        self._ring()
+                        self.wake_watchers()
+                        self._stopping.wait(_READ_S * len(self._bells))
         return False
 
-    def _ring(self) -> None:
+    def wake_watchers(self) -> None:
         for bell in list(self._bells):
             bell.set()
 

@@ -158,5 +158,8 @@ def build(context: Context) -> Service:
     context.metrics.registry.register(gauges)
     http = listening(context, lookups, learning, Judging(ingestion))
     return Service(
-        register, [Chore(gauges.take, census.PAUSE_S), Chore(feed.listen, LISTEN_PAUSE_S)], ROLES, http
+        register,
+        [Chore(gauges.take, census.PAUSE_S), Chore(feed.listen, LISTEN_PAUSE_S, feed.wake_watchers)],
+        ROLES,
+        http,
     )

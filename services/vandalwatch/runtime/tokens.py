@@ -35,7 +35,9 @@ class Caller:
 
 def authorised(caller: Caller | None, needed: Role, method: str) -> Caller:
     if caller is None:
-        raise UnauthenticatedError("the token is missing or wrong; set VANDALWATCH_TOKEN")
+        raise UnauthenticatedError(
+            "the token is missing or wrong; set VANDALWATCH_TOKEN, or send `authorization: Bearer TOKEN`"
+        )
     if caller.role < needed:
         raise ForbiddenError(
             f"{method} needs the role {needed.name.lower()}, "

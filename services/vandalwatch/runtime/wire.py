@@ -23,7 +23,13 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def encode(record: Any, message_type: type[M]) -> M:
-    return compose(message_type, **_encoder(record.__class__, message_type.DESCRIPTOR)(record))
+    try:
+        fields = _encoder(record.__class__, message_type.DESCRIPTOR)(record)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InvalidInputError(
+            f"this {type(record).__name__} is no valid {message_type.__name__} ({error})"
+        ) from error
+    return compose(message_type, **fields)
 
 
 def compose(message_type: type[M], **fields: object) -> M:
@@ -58,6 +64,8 @@ def _fields(record_type: Any, descriptor: Any) -> list[tuple[Any, Any, bool]]:
         optional = get_origin(hint) is UnionType and NoneType in get_args(hint)
         value_type = get_args(hint)[0] if optional or get_origin(hint) is tuple else hint
         fields.append((descriptor.fields_by_name[name], value_type, optional))
+    if not fields:  # Else a string or a dictionary would pass for an empty message.
+        raise TypeError("it is not a record")
     return fields
 
 

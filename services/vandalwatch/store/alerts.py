@@ -146,7 +146,8 @@ def listen(session: Transaction) -> None:
 
 def changed(session: Transaction, timeout_s: float) -> bool:
     """Waits for word that the feed may have grown, on a session that listens."""
-    return bool(list(session.connection.notifies(timeout=timeout_s, stop_after=1)))
+    notifies = session.connection.notifies
+    return bool([*notifies(timeout=0)] or [*notifies(timeout=timeout_s, stop_after=1)])
 
 
 def changes(transaction: Transaction, wanted: AlertFilter, after: int, until: int) -> list[AlertChange]:

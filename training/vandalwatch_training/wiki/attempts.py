@@ -42,8 +42,11 @@ def retrain(
     """The candidate that is promoted is the very one that was compared, and is not fitted again."""
     try:
         until = split_time(learner)
-        if until <= _seen(wiki, current, base):
-            raise TooLittleDataError(f"too little data: no new vandal {learner.noun} to learn from")
+        if until <= (seen := _seen(wiki, current, base)):
+            raise TooLittleDataError(
+                f"too little data: no new vandal {learner.noun} to learn from, "
+                f"as the model knows this wiki until {seen:%Y-%m-%d}"
+            )
         candidate = learner.fit(until, base, report).of_wiki(wiki, until)
     except TooLittleDataError as error:
         return Attempt(_starved(current, error), None, measure(learner, wiki, current).tradeoffs)

@@ -30,8 +30,8 @@ class Cases:
         vandals, others = len(set(authors[self.labels])), len(set(authors[~self.labels]))
         if min(vandals, others) < LEAST_CASES:
             raise TooLittleDataError(
-                f"too little data: the cases to measure on are by {vandals} vandals and {others} other "
-                f"editors; it takes at least {LEAST_CASES} of each"
+                f"too little data: the cases that no model has learnt from are by {vandals} vandals and "
+                f"{others} other editors; it takes at least {LEAST_CASES} of each"
             )
 
 

@@ -61,6 +61,7 @@ def edits(
 
     from vandalwatch.cli.evaluation_views import print_report
     from vandalwatch.cli.models import Models
+    from vandalwatch.models.bundle import EDIT_MODEL
     from vandalwatch_training.comments import RepairComments
     from vandalwatch_training.edit_corpus import read_examples
     from vandalwatch_training.evaluation.report import evaluate
@@ -77,6 +78,8 @@ def edits(
         _rerun_paper(examples, differ, max_vandal_edits, seed, plot, as_json)
         return
     model, baselines = models.edits, None
+    for name in sorted({path.name for path in files}.intersection(models.bundles[EDIT_MODEL].manifest.data)):
+        print_note(f"the model learnt from a file named {name}, so these figures flatter it")
     if training_files:
         print_note("fitting the paper's CRFs and its forest")
         training = read_examples(training_files, differ, comments, random.Random(seed))

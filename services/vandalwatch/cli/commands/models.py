@@ -10,7 +10,7 @@ from vandalwatch.cli import json_lines, learning_views, options
 from vandalwatch.cli.commands.models_sync import sync
 from vandalwatch.cli.connecting import connected
 from vandalwatch.cli.saving import write_whole
-from vandalwatch.cli.terminal import console, inert, print_json, print_note
+from vandalwatch.cli.terminal import console, inert, print_json, print_note, print_problem
 from vandalwatch.cli.waiting import await_job, require_success, show_job
 from vandalwatch.domain.errors import InvalidInputError, NotFoundError, VandalwatchError
 from vandalwatch.domain.goals import Goal, GoalKind
@@ -127,6 +127,7 @@ def import_models(
     """Check bundles and add them to a wiki's models. `models promote` puts one in use."""
     from vandalwatch.models.bundle import MAX_BUNDLE_BYTES
 
+    refused = False
     with connected() as client:
         for path in bundles:
             with path.open("rb") as file:
@@ -134,8 +135,12 @@ def import_models(
             try:
                 entry = client.import_model(wiki, archive)
             except InvalidInputError as error:
-                raise InvalidInputError(f"{path}: {error}") from error
-            _say(entry, f"Stored {entry.version} for {wiki}.", as_json)
+                print_problem(f"{path}: {error}")
+                refused = True
+            else:
+                _say(entry, f"Stored {entry.version} for {wiki}.", as_json)
+    if refused:
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -147,6 +147,9 @@ def everything(
     models = train_from_scratch(source, files, taggers, comments, survival, terms, seed, print_note)
     for bundle in (*taggers.values(), *models):
         _save(bundle, out, as_json)
+        if not as_json:
+            print()
+    print_note(f"To use them, set VANDALWATCH_MODEL_DIR={out} for every `score`, `run` and `migrate`.")
 
 
 def _treebank(option: str) -> tuple[str, Path]:
@@ -160,6 +163,7 @@ def _save(bundle: "Bundle", out: Path, as_json: bool) -> None:
     path = out / f"{bundle.manifest.name}.zip"
     write_whole(path, bundle.archive)
     manifest = bundle.manifest
-    print_figures(
-        {"model": bundle.version, "path": str(path), **manifest.parameters, **manifest.metrics}, as_json
-    )
+    figures = manifest.parameters
+    if not as_json:  # The coefficients of the calibration say nothing to a reader.
+        figures = {name: value for name, value in figures.items() if "threshold" in name}
+    print_figures({"model": bundle.version, "path": str(path), **figures, **manifest.metrics}, as_json)

@@ -46,6 +46,8 @@ def unpacked(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
     elif magic.startswith(b"\x28\xb5\x2f\xfd") or magic[1:4] == b"\x2a\x4d\x18":
         stream = zstd.ZstdFile(file, options={zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_LOG})
     elif magic.startswith(b"7z\xbc\xaf\x27\x1c"):
+        if not file.seekable():
+            raise InvalidInputError("7z cannot be read from a pipe; name the file")
         stream = _SevenZipFile(file)
     elif magic.startswith(b"PK\x03\x04"):
         raise InvalidInputError("this is a zip archive; unpack it, or pack it as gz, bz2, xz, zst or 7z")
