@@ -63,7 +63,7 @@ class Feed:
             if self._stopping.is_set():
                 raise UnavailableError("the gateway is shutting down; resume from your last cursor")
             bell.clear()
-            with self._database.reading() as transaction:
+            with self._database.reading(rows=1) as transaction:
                 head = alerts.head(transaction)
                 until = min(head, position + _STEP_CHANGES)
                 changes = alerts.changes(transaction, wanted, position, until) if until > position else []

@@ -19,13 +19,14 @@ from vandalwatch.ingestion.batches import batches, weight
 from vandalwatch.ingestion.clients import Clients
 from vandalwatch.ingestion.gathering import Gathering
 from vandalwatch.ingestion.recording import Judged, Recorded, record, record_facts, record_marked
+from vandalwatch.runtime.gate import TINY_EDITS
 from vandalwatch.runtime.metrics import Metrics
 from vandalwatch.store import alerts, edits, facts, replays, sites, sources
 from vandalwatch.store.database import Database
 
 log = structlog.get_logger(__name__)
 
-_SHARED_EDITS, _SHARED_CHARS = 2, 2**18  # A call with more would hold the others up.
+_SHARED_CHARS = 2**18  # A call with more would hold the others up.
 _SCORING_ROUNDS = 5  # Another call's commit may void a user's score before we have read it.
 _REPLAY_PAUSE_S = 0.2  # Groups wait for a replay, and the caller asks again at once.
 
@@ -43,7 +44,7 @@ class Pipeline:
 
     def submit(self, revisions: Sequence[Revision]) -> list[EditReport]:
         """The two transactions cost far more than a light edit in them, so such calls share them."""
-        light = len(revisions) <= _SHARED_EDITS and sum(map(weight, revisions)) <= _SHARED_CHARS
+        light = len(revisions) <= TINY_EDITS and sum(map(weight, revisions)) <= _SHARED_CHARS
         return self._submit_together(revisions) if light else self._submit(revisions)
 
     def _submit(self, revisions: Sequence[Revision]) -> list[EditReport]:

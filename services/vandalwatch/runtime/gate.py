@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from vandalwatch.domain.errors import OverloadedError
@@ -13,16 +13,20 @@ AT_WORK = 8  # For each method, so that a flood of imports leaves live edits and
 WAITING = 120  # For all methods together.
 # Work on a request takes about ten times its size. So of those at work, only so many large ones go ahead.
 _LARGE_AT_WORK, LARGE_BYTES = 2, 4 * 2**20
+# Submits of an edit or two share their transactions, and catch up only if enough of them are let in.
+_TINY_AT_WORK, TINY_EDITS, TINY_BYTES = 32, 2, 2**20
 
 
 class Gate:
     def __init__(self) -> None:
         self._places: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(AT_WORK))
         self._large_places = threading.Semaphore(_LARGE_AT_WORK)
+        self._tiny_places = threading.Semaphore(_TINY_AT_WORK)
         self._queue, self._lock = threading.Semaphore(WAITING), threading.Lock()
 
     @contextmanager
-    def admitted(self, method: str) -> Iterator[None]:
+    def admitted(self, method: str) -> Iterator[Callable[[], None]]:
+        """Gives a function for a call that turns out to be tiny, which frees its place if there is room."""
         with self._lock:
             places = self._places[method]
         if not places.acquire(blocking=False):
@@ -32,8 +36,15 @@ class Gate:
                 _wait_for(places)
             finally:
                 self._queue.release()
+
+        def step_aside() -> None:
+            nonlocal places
+            if self._tiny_places.acquire(blocking=False):
+                places.release()
+                places = self._tiny_places
+
         try:
-            yield
+            yield step_aside
         finally:
             places.release()
 

@@ -15,7 +15,7 @@ from vandalwatch.domain.errors import (
     UnavailableError,
     VandalwatchError,
 )
-from vandalwatch.runtime.gate import LARGE_BYTES, Gate
+from vandalwatch.runtime.gate import LARGE_BYTES, TINY_BYTES, TINY_EDITS, Gate
 from vandalwatch.runtime.peers import DEFAULT_TIMEOUT_S, caller_deadline
 from vandalwatch.runtime.service import Context
 from vandalwatch.runtime.statuses import code_of
@@ -64,10 +64,13 @@ class Interceptor(grpc.ServerInterceptor):
             authorise()
             with (
                 self._metrics.request_seconds.labels(self._service, method).time(),
-                self._gate.admitted(method),
+                self._gate.admitted(method) as step_aside,
             ):
                 request = _only(requests)
-                with self._gate.large() if request.ByteSize() > LARGE_BYTES else nullcontext():
+                size = request.ByteSize()
+                if method == "SubmitEdits" and len(request.edits) <= TINY_EDITS and size <= TINY_BYTES:
+                    step_aside()
+                with self._gate.large() if size > LARGE_BYTES else nullcontext():
                     return handler.unary_unary(request, context)
 
     def _streaming(
