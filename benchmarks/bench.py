@@ -26,7 +26,7 @@ def main(data: Path | None, pages: list[Path], parts: list[str]) -> None:
         return [path for own in paths for path in own]
 
     pages = pages or found("edits/stream-2020-full.*")
-    histories = found("histories/en-train/Anarchism*", "histories/small-wikis/kshwiki.*")
+    histories = found("histories/en-train/Anarchism*", "histories/small-wikis/kabwiki.*")
     treebanks, wikis = found("treebanks/en-train.*"), found("histories/small-wikis/*")
     few = found("histories/en-test/*", "histories/small-wikis/pflwiki.*") or pages
     measures = {
