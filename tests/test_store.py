@@ -2,6 +2,7 @@ import json
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import asdict
 from unittest import mock
 
 import psycopg
@@ -22,7 +23,7 @@ from vandalwatch.offline import score_revisions
 from vandalwatch.runtime.settings import Settings
 from vandalwatch.scoring.model import UserModel
 from vandalwatch.store import alerts, models
-from vandalwatch.store.database import Database, Transaction
+from vandalwatch.store.database import Database, Transaction, query
 from vandalwatch.store.schema import MIGRATIONS
 from vandalwatch.targets import all_services, bring_up_to_date
 
@@ -250,3 +251,27 @@ def test_replacing_a_default_model_is_logged(database, bundles, tmp_path):
         new=shipped.version,
         cause="VANDALWATCH_MODEL_DIR is not set",
     )
+
+
+def rows_read(plan):
+    own = plan["Actual Loops"] * (plan["Actual Rows"] + plan.get("Rows Removed by Filter", 0))
+    return own + sum(map(rows_read, plan.get("Plans", ())))
+
+
+def test_a_wiki_that_the_planners_statistics_lack_is_still_read_in_linear_time(client, database_url):
+    """PostgreSQL takes it for one row, and would then read all of it for each row of a join."""
+    size, parameters = 300, {"wiki": "new", "suspect_score": 0, "sound_score": 0, "names": ["192.0.2.1"]}
+    with psycopg.connect(database_url, autocommit=True) as connection:
+        for wiki in ("old", "new"):
+            connection.execute("analyze")
+            client.submit_edits(edit(n, wiki=wiki, title=f"Page {n}") for n in range(1, size + 1))
+        by_user = alerts._filtered("alerts.count")
+        parameters |= asdict(AlertFilter(wiki="new", user="192.0.2.1")) | {"limit": size}
+        read = {}
+        for name in ("groups.sightings", "facts.mark_flagged", "by user"):
+            sql = by_user if name == "by user" else query(name)
+            ((explained,),) = connection.execute(
+                f"explain (analyze, format json) {sql}", parameters
+            ).fetchone()
+            read[name] = rows_read(explained["Plan"])
+    assert {name: rows for name, rows in read.items() if rows > 50 * size} == {}

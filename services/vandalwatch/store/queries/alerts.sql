@@ -64,7 +64,8 @@ and (%(reviewed)s::boolean is null or %(reviewed)s = a.reviewed)
 and (%(user)s = '' or a.id = any(array(
     select id from alerts where members && array[%(user)s, replace(%(user)s, '_', ' ')]
     union all
-    select own.id from stored_wikis w join user_events v using (wiki) join alerts own using (wiki, rev_id)
+    select own.id from stored_wikis w join user_events v using (wiki),
+        lateral (select id, members from alerts own where (own.wiki, own.rev_id) = (v.wiki, v.rev_id) offset 0) own
     where %(wiki)s in ('', w.wiki) and v.user_name in (%(user)s, replace(%(user)s, '_', ' '))
         and v.kind = 'edit' and own.members is null
 )))

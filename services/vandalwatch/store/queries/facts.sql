@@ -69,8 +69,9 @@ select rev_id from user_events where wiki = %(wiki)s and user_name = any(%(names
 
 -- name: mark_flagged
 insert into marked_edits
-select wiki, rev_id, true from user_events v join edits e using (wiki, rev_id)
-where wiki = %(wiki)s and v.user_name = any(%(names)s) and v.kind = 'edit' and e.flagged
+select wiki, rev_id, true from user_events v
+where wiki = %(wiki)s and v.user_name = any(%(names)s) and v.kind = 'edit'
+    and (select flagged from edits e where (e.wiki, e.rev_id) = (v.wiki, v.rev_id))
 on conflict do nothing
 
 -- name: save_editors

@@ -8,16 +8,18 @@ select distinct wiki from marked_wikis
 delete from marked_wikis where wiki = %(wiki)s
 
 -- name: sightings
+-- The limits force a look-up for each row. A wiki that is newer than the planner's statistics counts as one row,
+-- and a plain join may then read all of it for each.
 select e.edited_at, e.rev_id, e.user_name, e.title, e.namespace,
     array_to_string(array(select jsonb_array_elements(d.highlights -> 'words') ->> 'text'), ' ')
 from (
-    select rev_id from alerts where wiki = %(wiki)s and kind = 'edit' and status <> 'withdrawn'
+    select wiki, rev_id from alerts where wiki = %(wiki)s and kind = 'edit' and status <> 'withdrawn'
     union
-    select rev_id from user_events
+    select wiki, rev_id from user_events
     where wiki = %(wiki)s and score >= %(suspect_score)s and (edit_score < %(sound_score)s) is not true
 ) seen
-join edits e on (e.wiki, e.rev_id) = (%(wiki)s, seen.rev_id)
-left join diffs d on (d.wiki, d.rev_id) = (e.wiki, e.rev_id)
+cross join lateral (select * from edits e where (e.wiki, e.rev_id) = (seen.wiki, seen.rev_id) limit 1) e
+left join lateral (select highlights from diffs d where (d.wiki, d.rev_id) = (e.wiki, e.rev_id) limit 1) d on true
 where e.user_name is not null and not e.repair and not e.trusted
 
 -- name: embeddings
