@@ -13,7 +13,8 @@ with recursive chosen as (
     union
     (select subject::bigint from reviews where (wiki, kind) = (%(wiki)s, 'edit') order by reviewed_at desc limit %(limit)s / 10)
     union
-    select e.found_revert_rev_id from chosen c join edits e on (e.wiki, e.rev_id) = (%(wiki)s, c.rev_id)
+    select e.found_revert_rev_id from chosen c,
+    lateral (select found_revert_rev_id from edits e where (e.wiki, e.rev_id) = (%(wiki)s, c.rev_id) limit 1) e
     where e.found_revert_rev_id is not null
 )
 select rev_id from chosen order by rev_id
