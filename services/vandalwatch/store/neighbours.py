@@ -13,7 +13,7 @@ COMPARED_USERS = 5000
 
 
 def similar(transaction: Transaction, user: UserKey, limit: int) -> list[SimilarUser]:
-    """Nearest first. NumPy compares them ten times as fast as SQL does."""
+    """Nearest first. With NumPy it takes under half the time that SQL needs."""
     parameters = {**user._asdict(), "compared": COMPARED_USERS}
     row = transaction.connection.execute(query("users.nearby"), parameters, binary=True).fetchone()
     if not row or not row["names"]:
